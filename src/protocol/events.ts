@@ -1,0 +1,110 @@
+import type { ContentPart, Interrupt, Message, RunFinishedOutcome, TokenUsage } from '@ag-ui/core'
+
+/** Why a run ended in `RUN_ERROR`. */
+export type RunErrorCode =
+  | 'model_unauthorized'
+  | 'model_rate_limited'
+  | 'model_unavailable'
+  | 'model_rejected'
+  | 'model_timeout'
+  | 'model_stream_cut'
+  | 'model_length'
+  | 'model_content_filter'
+  | 'model_error'
+  | 'step_limit'
+  | 'output_too_large'
+  | 'run_interrupted'
+  | 'invalid_config'
+  | 'internal_error'
+
+/** Why a tool call failed. The run goes on. */
+export type ToolErrorCode =
+  | 'tool_error'
+  | 'tool_timeout'
+  | 'tool_connection_lost'
+  | 'server_error'
+  | 'result_too_large'
+  | 'unknown_tool'
+  | 'invalid_arguments'
+  | 'request_meta_failed'
+  | 'declined'
+  | 'not_run'
+
+/** Why an MCP server offers no tools. */
+export type ServerFault =
+  | 'timeout'
+  | 'unreachable'
+  | 'unauthorized'
+  | 'http_error'
+  | 'invalid_response'
+  | 'too_large'
+
+export interface ToolProgress {
+  toolCallId: string
+  progress: number
+  total?: number
+  message?: string
+}
+
+/** Where an MCP tool lives, and its name there. Page tools have no origin. */
+export type ToolOrigin = { server: string; tool: string; title?: string }
+
+export type Notice =
+  | { type: 'CUSTOM'; name: 'tool_progress'; value: ToolProgress }
+  | { type: 'CUSTOM'; name: 'server_unavailable'; value: { server: string; reason: ServerFault } }
+  | { type: 'CUSTOM'; name: 'history_trimmed'; value: { keptMessages: number } }
+
+export interface ToolResultEvent {
+  type: 'TOOL_CALL_RESULT'
+  messageId: string
+  toolCallId: string
+  role: 'tool'
+  content: string | ContentPart[]
+  metadata?: { error: ToolErrorCode }
+}
+
+export type LastEvent =
+  | {
+      type: 'RUN_FINISHED'
+      threadId: string
+      runId: string
+      outcome: RunFinishedOutcome
+      usage?: TokenUsage[]
+    }
+  | { type: 'RUN_ERROR'; code: RunErrorCode; message: string; usage?: TokenUsage[] }
+
+/** The part of AG-UI 1.0 that the service emits. */
+export type RunEvent =
+  | { type: 'RUN_STARTED'; threadId: string; runId: string; protocolVersion: string }
+  | { type: 'MESSAGES_SNAPSHOT'; messages: Message[] }
+  | { type: 'TEXT_MESSAGE_START'; messageId: string; role: 'assistant' }
+  | { type: 'REASONING_MESSAGE_START'; messageId: string; role: 'reasoning' }
+  | { type: 'TEXT_MESSAGE_CONTENT' | 'REASONING_MESSAGE_CONTENT'; messageId: string; delta: string }
+  | {
+      type: 'TEXT_MESSAGE_END' | 'REASONING_START' | 'REASONING_MESSAGE_END' | 'REASONING_END'
+      messageId: string
+    }
+  | {
+      type: 'REASONING_ENCRYPTED_VALUE'
+      subtype: 'tool-call' | 'message'
+      entityId: string
+      encryptedValue: string
+    }
+  | {
+      type: 'TOOL_CALL_START'
+      toolCallId: string
+      toolCallName: string
+      parentMessageId: string
+      metadata?: ToolOrigin
+    }
+  | { type: 'TOOL_CALL_ARGS'; toolCallId: string; delta: string }
+  | { type: 'TOOL_CALL_END'; toolCallId: string }
+  | ToolResultEvent
+  | Notice
+  | LastEvent
+
+export type { Interrupt, Message }
+
+export function isLastEvent(event: RunEvent): event is LastEvent {
+  return event.type === 'RUN_FINISHED' || event.type === 'RUN_ERROR'
+}
