@@ -1,0 +1,3 @@
+export class BackchannelChat extends HTMLElement {}
+
+customElements.define('backchannel-chat', BackchannelChat)
