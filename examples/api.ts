@@ -1,0 +1,42 @@
+/** What the demo's backend serves to its page. */
+
+export interface DemoConfig {
+  workerUrl: string
+  model: string
+  scripted: boolean
+  prompts: string[]
+}
+
+export interface Finding {
+  key: string
+  title: string
+  severity: 'high' | 'medium' | 'low'
+  resolved: boolean
+}
+
+export interface Assessment {
+  id: string
+  title: string
+  vendor: string
+  status: 'In review' | 'Needs action' | 'Approved'
+  /** Out of 100. */
+  score: number
+  nextReview?: string
+  /** The most severe first. */
+  findings: Finding[]
+}
+
+export interface ModelRequest {
+  messages: { role: string; content?: unknown; tool_calls?: unknown[] }[]
+  tools?: { function: { name: string } }[]
+}
+
+export interface ToolCallRequest {
+  method: 'tools/call'
+  params: { name: string; arguments?: object; _meta?: Record<string, unknown> }
+}
+
+export interface Received {
+  model: { seq: number; body: ModelRequest }[]
+  mcp: { seq: number; body: ToolCallRequest }[]
+}

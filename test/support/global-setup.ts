@@ -1,0 +1,17 @@
+import { mkdtempSync, rmSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import { buildWidgetIfStale } from '../../scripts/bundle-worker.ts'
+
+/** Gives the run a folder of its own for Worker bundles, so that each entry is bundled once. */
+export default function setup() {
+  try {
+    buildWidgetIfStale()
+  } catch (error) {
+    // The server's tests can still run on the previous build.
+    console.error(`The widget did not build. ${String(error).slice(0, 400)}`)
+  }
+  const folder = mkdtempSync(join(tmpdir(), 'backchannel-'))
+  process.env.WORKER_BUILD_CACHE = folder
+  return () => rmSync(folder, { recursive: true })
+}

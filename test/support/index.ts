@@ -1,0 +1,8 @@
+export { startWorker } from '../../scripts/local-worker.ts'
+export { serve } from '../../scripts/serve.ts'
+export { createClient, readProblem, ROUTES, toContext, userMessage } from './client.ts'
+export { readEvents, summarize } from './event-stream.ts'
+export { startEverything } from './everything.ts'
+export { MCP_KINDS, startMcpServer } from './mcp.ts'
+export { startModel, steps } from './model.ts'
+export { closeAfterwards, startStack } from './stack.ts'
