@@ -1,0 +1,57 @@
+import { execFile } from 'node:child_process'
+import { mkdtempSync, rmSync } from 'node:fs'
+import { mkdtemp, readFile, writeFile } from 'node:fs/promises'
+import { tmpdir } from 'node:os'
+import { join, resolve } from 'node:path'
+import { promisify } from 'node:util'
+import { gzipSync } from 'node:zlib'
+import { unstable_readConfig as readConfig } from 'wrangler'
+import { buildWidgetIfStale, ROOT } from '../scripts/bundle-worker.ts'
+
+const run = promisify(execFile)
+
+/** The product's wrangler.toml, whose compatibility date and minifying apply to all. */
+export const PRODUCT = readConfig({ config: join(ROOT, 'wrangler.toml') })
+
+const scratch = mkdtempSync(join(tmpdir(), 'backchannel-bench-'))
+process.on('exit', () => rmSync(scratch, { recursive: true, force: true }))
+export const scratchFolder = () => mkdtemp(join(scratch, 'worker-'))
+
+export interface Bundle {
+  code: string
+  gzippedKiB: number
+  /** Whether it needs the bindings in wrangler.toml. */
+  isProduct: boolean
+}
+
+async function build(entry: string, minify: boolean): Promise<Bundle> {
+  const folder = await scratchFolder()
+  const isProduct = /(src\/worker|row-counter)\.ts$/.test(entry)
+  if (isProduct) buildWidgetIfStale()
+  const config = {
+    name: 'contestant',
+    main: resolve(import.meta.dirname, entry),
+    compatibility_date: PRODUCT.compatibility_date,
+    compatibility_flags: PRODUCT.compatibility_flags,
+    minify,
+  }
+  await writeFile(join(folder, 'wrangler.json'), JSON.stringify(config))
+  const wrangler = join(ROOT, 'node_modules/wrangler/bin/wrangler.js')
+  await run(process.execPath, [wrangler, 'deploy', '--dry-run', '--outdir', 'out'], {
+    cwd: folder,
+    // Without its banner wrangler does not look for updates.
+    env: { ...process.env, WRANGLER_SEND_METRICS: 'false', WRANGLER_HIDE_BANNER: 'true' },
+  })
+  const output = entry.replace(/.*\/(.*)\.ts$/, 'out/$1.js')
+  const code = await readFile(join(folder, output), 'utf8')
+  return { code, gzippedKiB: gzipSync(code).length / 1024, isProduct }
+}
+
+const bundles = new Map<string, Promise<Bundle>>()
+
+/** What `wrangler deploy` would upload for an entry. Only wrangler has the shims that peers need. */
+export function bundle(entry: string, minify = PRODUCT.minify ?? false) {
+  const key = `${entry} ${minify}`
+  if (!bundles.has(key)) bundles.set(key, build(entry, minify))
+  return bundles.get(key)!
+}

@@ -1,0 +1,136 @@
+import assert from 'node:assert/strict'
+import type { Job } from './job.ts'
+import { allTools, INPUT_SCHEMA } from './upstream/catalog.ts'
+import { signToken, TOKEN_CLAIMS } from './upstream/identity.ts'
+import type { Upstream } from './upstream/index.ts'
+import type { Workload } from './workload.ts'
+
+export interface RunRequest {
+  path: string
+  headers?: Record<string, string>
+  body: object
+}
+
+/** The fields that are read from any contestant's events. */
+export interface StreamEvent {
+  type?: string
+  delta?: string
+  choices?: { delta: { content?: string }; finish_reason: string | null }[]
+}
+
+/** How to start a contestant, ask it for a run and read its reply. */
+export interface Contestant {
+  /** Relative to this folder. */
+  entry(workload: Workload): string
+  variables?(workload: Workload, upstream: Upstream): object
+  /** Overrides a part of every workload. */
+  always?: Partial<Workload>
+  request(job: Job): RunRequest | Promise<RunRequest>
+  textOf(event: StreamEvent): string | undefined
+  isSuccess(lastEvent: StreamEvent): boolean
+  /** Checks beyond those that all contestants get. */
+  check?(job: Job): void
+}
+
+const agUiInput = ({ id, threadId, messages }: Job) => ({
+  threadId,
+  runId: id,
+  messages,
+  tools: [],
+  context: [],
+  state: {},
+  forwardedProps: {},
+})
+
+const agUiEvents = {
+  textOf: ({ type, delta }: StreamEvent) =>
+    type === 'TEXT_MESSAGE_CONTENT' || type === 'TEXT_MESSAGE_CHUNK' ? delta : undefined,
+  isSuccess: ({ type }: StreamEvent) => type === 'RUN_FINISHED',
+}
+
+const CLIENT_KEY = crypto.randomUUID()
+
+const backchannel: Contestant = {
+  ...agUiEvents,
+  entry: ({ countRows }) => (countRows ? 'workers/row-counter.ts' : '../src/worker.ts'),
+  variables: ({ jwt, limits }, { jwksUrl }) => ({
+    AUTH: jwt ? { jwksUrl, ...TOKEN_CLAIMS, pin: { userId: 'sub' } } : 'none',
+    ...(limits && { LIMITS: limits }),
+  }),
+  request: async (job): Promise<RunRequest> => ({
+    path: job.workload.storedMessages === undefined ? '/agent' : `/threads/${job.threadId}/runs`,
+    headers: job.workload.jwt
+      ? { authorization: `Bearer ${await signToken(job.id)}` }
+      : { 'x-client-key': CLIENT_KEY },
+    body: {
+      ...agUiInput(job),
+      context: [{ description: 'mcp__jobId', value: JSON.stringify(job.id) }],
+    },
+  }),
+  check({ id, calls }) {
+    for (const { meta } of calls) assert.equal(meta?.jobId, id, 'A call lacked its metadata')
+  },
+}
+
+const stock: Contestant = {
+  ...agUiEvents,
+  entry: () => 'workers/stock.ts',
+  request: (job) => ({ path: '/agent', body: agUiInput(job) }),
+}
+
+const aiSdk: Contestant = {
+  entry: () => 'workers/ai-sdk.ts',
+  request: ({ messages }) => ({
+    path: '/chat',
+    body: {
+      messages: messages.map(({ id, role, content }) => ({
+        id,
+        role,
+        parts: [{ type: 'text', text: content }],
+      })),
+    },
+  }),
+  textOf: ({ type, delta }) => (type === 'text-delta' ? delta : undefined),
+  isSuccess: ({ type }) => type === 'finish',
+}
+
+const copilotkit: Contestant = {
+  ...agUiEvents,
+  entry: () => 'workers/copilotkit.ts',
+  variables: (_, { modelUrl }) => ({
+    OPENAI_BASE_URL: modelUrl,
+    COPILOTKIT_TELEMETRY_DISABLED: 'true',
+  }),
+  request: (job) => ({ path: '/agent/default/run', body: agUiInput(job) }),
+}
+
+const floor: Contestant = {
+  entry: () => 'workers/floor.ts',
+  // It never shakes hands, so a handshake counts as delay above the floor.
+  always: { servers: 'sessionless' },
+  request: ({ workload, messages }) => ({
+    path: workload.calls ? '/tools' : '/relay',
+    body: {
+      stream: true,
+      messages: messages.map(({ role, content }) => ({ role, content })),
+      tools: allTools(workload).map((tool) => ({
+        type: 'function',
+        function: { ...tool, parameters: INPUT_SCHEMA },
+      })),
+    },
+  }),
+  textOf: ({ choices }) => choices?.[0]?.delta.content,
+  isSuccess: ({ choices }) => choices?.[0]?.finish_reason === 'stop',
+}
+
+/** `baseline` is Backchannel without the feature that a row is about. */
+export const CONTESTANTS = {
+  backchannel,
+  baseline: backchannel,
+  stock,
+  'ai-sdk': aiSdk,
+  copilotkit,
+  floor,
+}
+export type Name = keyof typeof CONTESTANTS
+export const PEERS: Name[] = ['stock', 'ai-sdk', 'copilotkit']

@@ -1,0 +1,58 @@
+import { execFileSync } from 'node:child_process'
+import { statSync } from 'node:fs'
+import { cpus } from 'node:os'
+import { join } from 'node:path'
+import type { Name } from './contestants.ts'
+import { measure } from './measure.ts'
+import { readOptions } from './options.ts'
+import { profile } from './profile.ts'
+import { printHeading, printRow } from './report.ts'
+import { HEADLINE_ROWS, OTHER_ROWS, type Row } from './rows.ts'
+
+const options = readOptions()
+const here = (file: string) => join(import.meta.dirname, file)
+
+function installPeers() {
+  const changedAt = (file: string) => statSync(here(file), { throwIfNoEntry: false })?.mtimeMs ?? 0
+  if (changedAt('node_modules/.package-lock.json') >= changedAt('package-lock.json')) return
+  // No peer needs its install script, and one of them reports the install.
+  const args = ['ci', '--ignore-scripts', '--no-audit', '--no-fund', '--loglevel=error']
+  execFileSync('npm', args, { cwd: here('.'), stdio: 'inherit' })
+}
+
+async function runRow(name: string, row: Row) {
+  if (options.profile) return profile(name, row)
+  const entered: Name[] = ['backchannel', ...row.against]
+  const names = entered.filter((it) => options.contestants.includes(it))
+  const tenth = row.tenth && (await measure(row, names, row.tenth))
+  printRow(name, row, await measure(row, names), tenth)
+}
+
+async function runSection(title: string, rows: Record<string, Row>) {
+  const chosen = Object.entries(rows).filter(([name]) => options.rows.includes(name))
+  if (chosen.length && !options.profile) printHeading(title)
+  for (const [name, row] of chosen) {
+    try {
+      await runRow(name, { ...row, samples: options.samples ?? row.samples })
+    } catch (error) {
+      console.error(`${name}: FAILED`, error)
+      process.exitCode = 1
+    }
+  }
+}
+
+if (process.platform !== 'linux') {
+  console.error('The benchmark needs Linux: it reads CPU time from /proc.')
+  process.exit(1)
+}
+// An ordinary exit also stops each workerd and removes its files.
+for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => process.exit(1))
+
+installPeers()
+console.log(`Medians on ${cpus().length} × ${cpus()[0]?.model}. Lower is better.`)
+await runSection('Against the peers', HEADLINE_ROWS)
+await runSection('Other timings', OTHER_ROWS)
+if (options.rows.includes('widget')) {
+  console.log()
+  execFileSync(process.execPath, [here('widget.ts')], { stdio: 'inherit' })
+}

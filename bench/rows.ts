@@ -1,0 +1,203 @@
+import { PEERS, type Name } from './contestants.ts'
+import type { Sample } from './lane.ts'
+import * as target from './targets.ts'
+import { DEFAULT_WORKLOAD, type Workload } from './workload.ts'
+
+/** One printed line of a row. */
+export interface Metric {
+  label: string
+  of: keyof Sample
+  aboveFloor?: boolean
+  targets: target.Target[]
+}
+
+export interface Row {
+  title: string
+  workload: Partial<Workload>
+  /** Who takes turns with Backchannel. */
+  against: Name[]
+  metrics: Metric[]
+  /** What differs for the `baseline` contestant. */
+  baseline?: Partial<Workload>
+  /** What differs at a tenth of the size, which is measured too. */
+  tenth?: Partial<Workload>
+  /** Each sample gets a new workerd. */
+  cold?: boolean
+  warmUps?: number
+  samples?: number
+}
+
+const metric =
+  (label: string, of: keyof Sample, aboveFloor = false) =>
+  (...targets: target.Target[]): Metric => ({ label, of, aboveFloor, targets })
+
+const firstToken = metric('first token, ms', 'firstTokenMs')
+const wholeRun = metric('whole run, ms', 'wholeRunMs')
+const delay = metric('above the floor, ms', 'wholeRunMs', true)
+const cpu = metric('CPU, ms', 'cpuMs')
+const startUp = metric('workerd start-up, ms', 'startUpMs')
+const rowsWritten = metric('rows written', 'rowsWritten')
+const gzipped = metric('gzipped, KiB', 'gzippedKiB')
+
+const EVERYONE: Name[] = [...PEERS, 'floor']
+// CopilotKit connects to one server after another, and would take most of the time.
+const CLOSEST: Name[] = ['stock', 'ai-sdk', 'floor']
+const HALF = target.ofBestPeer(1, 2)
+const SOONER = [target.ofBestPeer(1, 3.5), target.NEAR_FLOOR]
+const LINEAR = [wholeRun(target.timesTenth(10)), cpu(target.timesTenth(10))]
+
+export const HEADLINE_ROWS: Record<string, Row> = {
+  'first-token': {
+    title: 'A short answer',
+    workload: {},
+    against: EVERYONE,
+    metrics: [firstToken(...SOONER)],
+  },
+  'first-token-modern': {
+    title: 'A short answer',
+    workload: { servers: 'modern' },
+    against: EVERYONE,
+    metrics: [firstToken(...SOONER)],
+  },
+  tools: {
+    title: 'Three parallel 100 ms tools',
+    workload: { calls: 3 },
+    against: EVERYONE,
+    metrics: [wholeRun(), delay(target.ofBestPeer(1, 4)), cpu(HALF)],
+  },
+  'tools-session': {
+    title: 'Three parallel 100 ms tools',
+    workload: { calls: 3, servers: 'session' },
+    against: EVERYONE,
+    metrics: [wholeRun(), delay(target.ofBestPeer(2, 3)), cpu()],
+  },
+  burst: {
+    title: '4,000 tokens in a burst',
+    workload: { tokens: 4000 },
+    against: EVERYONE,
+    metrics: [cpu(HALF)],
+    warmUps: 2,
+    samples: 5,
+  },
+  paced: {
+    title: '500 tokens, 10 ms apart',
+    workload: { tokens: 500, paceMs: 10 },
+    against: PEERS,
+    metrics: [cpu(HALF)],
+    warmUps: 8,
+    samples: 3,
+  },
+  history: {
+    title: 'A history of 400 messages',
+    workload: { messages: 400 },
+    against: EVERYONE,
+    metrics: [cpu(HALF)],
+  },
+  size: {
+    title: 'The Worker as deployed',
+    workload: {},
+    against: EVERYONE,
+    metrics: [gzipped(target.BEST_PEER)],
+    warmUps: 0,
+    samples: 1,
+  },
+}
+
+const besideAgent = (title: string, storedMessages: number): Row => ({
+  title: `${title}; the baseline is /agent`,
+  workload: { storedMessages },
+  baseline: { storedMessages: undefined },
+  against: ['baseline'],
+  metrics: [firstToken(target.overBaseline(10)), cpu()],
+})
+
+const writes = (title: string, workload: Partial<Workload>, tenth: Partial<Workload>) => ({
+  title,
+  workload: { ...workload, countRows: true },
+  tenth,
+  against: [],
+  warmUps: 0,
+  samples: 1,
+})
+
+const scaling = (title: string, workload: Partial<Workload>, tenth: Partial<Workload>): Row => ({
+  title,
+  workload,
+  tenth,
+  against: CLOSEST,
+  metrics: LINEAR,
+  warmUps: 3,
+  samples: 3,
+})
+
+export const OTHER_ROWS: Record<string, Row> = {
+  cold: {
+    title: 'A cold isolate and its first run',
+    workload: {},
+    against: CLOSEST,
+    metrics: [startUp(), firstToken(), cpu()],
+    cold: true,
+    samples: 5,
+  },
+  uncached: {
+    title: 'No caching allowed; the baseline may cache',
+    workload: { servers: 'uncached' },
+    baseline: { servers: 'modern' },
+    against: ['baseline', 'ai-sdk'],
+    // One round trip more, and not two.
+    metrics: [firstToken(target.overBaseline(DEFAULT_WORKLOAD.latencyMs * 1.5)), cpu()],
+  },
+  jwt: {
+    title: 'An RS256 token and a pin; the baseline has neither',
+    workload: { jwt: true },
+    baseline: { jwt: false },
+    against: ['baseline'],
+    metrics: [firstToken(), cpu()],
+  },
+  'thread-new': besideAgent('A new thread', 0),
+  'thread-existing': besideAgent('A thread of 10 messages', 10),
+  'writes-burst': {
+    ...writes(
+      '1,000 tokens in a burst, on a new thread',
+      { storedMessages: 0, tokens: 1000 },
+      { tokens: 100 },
+    ),
+    metrics: [rowsWritten(target.atMost(30))],
+  },
+  'writes-paced': {
+    ...writes(
+      '1,000 tokens 10 ms apart, on a new thread',
+      { storedMessages: 0, tokens: 1000, paceMs: 10 },
+      { tokens: 100 },
+    ),
+    metrics: [rowsWritten(target.atMost(30))],
+  },
+  'writes-long-thread': {
+    ...writes(
+      'A run on a thread of 2,000 messages',
+      { storedMessages: 2000 },
+      { storedMessages: 200 },
+    ),
+    metrics: [rowsWritten(target.timesTenth(1)), firstToken(), cpu()],
+    samples: 3,
+  },
+  'many-tools': scaling(
+    '20 servers with 1,000 tools',
+    { serverCount: 20, toolsPerServer: 50 },
+    { serverCount: 2 },
+  ),
+  'large-result': scaling(
+    'A 1 MB tool result, with limits raised so that it is not cut',
+    { calls: 1, resultChars: 1e6, limits: { resultChars: 2e6, historyChars: 2e6 } },
+    { resultChars: 1e5 },
+  ),
+  'long-history': scaling(
+    '5,000 messages, with limits raised so that none is dropped',
+    { messages: 5000, limits: { historyChars: 2e6 } },
+    { messages: 500 },
+  ),
+  'many-runs': {
+    ...scaling('100 runs at once', { runsAtOnce: 100 }, { runsAtOnce: 10 }),
+    warmUps: 1,
+  },
+}

@@ -1,0 +1,61 @@
+import assert from 'node:assert/strict'
+import { once } from 'node:events'
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http'
+import type { AddressInfo } from 'node:net'
+import { setTimeout as sleep } from 'node:timers/promises'
+import { toNodeHandler } from '@modelcontextprotocol/node'
+import type { Job } from '../job.ts'
+import type { Workload } from '../workload.ts'
+import { serverNames } from './catalog.ts'
+import { JWKS } from './identity.ts'
+import { mcpServer } from './mcp.ts'
+import { serveModel } from './model.ts'
+
+export type Upstream = Awaited<ReturnType<typeof startUpstream>>
+type Route = (request: IncomingMessage, response: ServerResponse) => Promise<void>
+
+/** Serves the model, the MCP servers and a key set on loopback. */
+export async function startUpstream(workload: Workload) {
+  let jobs = new Map<unknown, Job>()
+  let latencyMs = 0
+  const findJob = (id: unknown) => jobs.get(id) ?? assert.fail(`No such job: ${id}`)
+
+  // The server works during the delay, so its own speed is not charged to the contestant.
+  const distant = (handle: (request: Request) => Promise<Response>): Route =>
+    toNodeHandler({
+      fetch: async (request) => (await Promise.all([sleep(latencyMs), handle(request)]))[1],
+    })
+
+  const names = serverNames(workload)
+  const routes = new Map<unknown, Route>([
+    ['/v1/chat/completions', (request, response) => serveModel(request, response, findJob)],
+    ['/jwks', distant(async () => Response.json(JWKS))],
+    ...names.map((name) => [`/${name}`, distant(mcpServer(name, workload, findJob))] as const),
+  ])
+
+  const server = createServer({ keepAliveTimeout: 0 }, async (request, response) => {
+    try {
+      const route = routes.get(request.url) ?? assert.fail(`No such route: ${request.url}`)
+      await route(request, response)
+    } catch (error) {
+      console.error(error)
+      response.destroy()
+    }
+  })
+  await once(server.listen(0, '127.0.0.1'), 'listening')
+  const origin = `http://127.0.0.1:${(server.address() as AddressInfo).port}`
+
+  return {
+    modelUrl: `${origin}/v1`,
+    jwksUrl: `${origin}/jwks`,
+    servers: Object.fromEntries(names.map((name) => [name, { url: `${origin}/${name}` }])),
+    /** Makes these the jobs that are answered. */
+    expect(next: Job[]) {
+      jobs = new Map(next.map((job) => [job.id, job]))
+      latencyMs = next[0]!.workload.latencyMs
+    },
+    close() {
+      server.close().closeAllConnections()
+    },
+  }
+}
