@@ -1,0 +1,83 @@
+import { randomUUID } from 'node:crypto'
+import { toNodeHandler } from '@modelcontextprotocol/node'
+import { startWorker } from '../scripts/local-worker.ts'
+import { serve } from '../scripts/serve.ts'
+import type { LocalServer } from '../scripts/serve.ts'
+import type { DemoConfig, ModelRequest, Received, ToolCallRequest } from './api.ts'
+import { createAssessmentsHandler } from './assessments-server.ts'
+import { createAssessments } from './assessments.ts'
+import { createPageServer } from './page-server.ts'
+import { PROMPTS } from './script.ts'
+import { scriptedModel } from './scripted-model.ts'
+import { startTap } from './tap.ts'
+
+export interface DemoOptions {
+  /** Of the Worker, and of the page. Any free port by default. */
+  port?: number
+  pagePort?: number
+  /** Override the Worker's settings. With a `MODEL`, the scripted one is not used. */
+  vars?: Record<string, unknown>
+  onLog?: (line: string) => void
+}
+
+const SYSTEM_PROMPT =
+  'You help with vendor security assessments. Your tools act on the assessment that the user has open. Be brief.'
+
+export async function startDemo({ port, pagePort, vars = {}, onLog = () => {} }: DemoOptions = {}) {
+  const started: LocalServer[] = []
+  const close = async () => void (await Promise.all(started.map((part) => part.close())))
+  /** Returns the address of a part, or closes the others if it cannot start. */
+  async function add(starting: Promise<LocalServer>): Promise<string> {
+    try {
+      started.push(await starting)
+      return (await starting).url
+    } catch (error) {
+      await close()
+      throw error
+    }
+  }
+
+  const assessments = createAssessments()
+  const received: Received = { model: [], mcp: [] }
+  let seq = 0
+  function record<Body>(list: { seq: number; body: Body }[], body: Body) {
+    if (list.push({ seq: ++seq, body }) > 20) list.shift()
+  }
+  const page = await createPageServer({
+    'GET /api/config': () => config,
+    'GET /api/assessments': () => assessments,
+    'GET /api/received': () => received,
+    'DELETE /api/received': () => Object.assign(received, { model: [], mcp: [] }),
+  })
+  const pageUrl = await add(serve(page, pagePort))
+
+  const key = randomUUID()
+  const mcpUrl = await add(serve(toNodeHandler(createAssessmentsHandler(assessments, key))))
+  const mcpTap = startTap<ToolCallRequest>(new URL('/mcp', mcpUrl), (body) => {
+    if (body.method === 'tools/call') record(received.mcp, body)
+  })
+  const server = { url: await add(mcpTap), headers: { Authorization: 'Bearer ${ASSESSMENTS_KEY}' } }
+
+  const scripted = !vars.MODEL
+  const model = scripted ? 'scripted' : String(vars.MODEL)
+  const modelUrl = scripted ? await add(serve(scriptedModel)) : vars.MODEL_BASE_URL
+  const target = URL.parse(String(modelUrl))
+  // A bad address goes to the Worker as it is, which says what is wrong with it.
+  const MODEL_BASE_URL = target?.protocol.startsWith('http')
+    ? await add(startTap<ModelRequest>(target, (body) => record(received.model, body)))
+    : modelUrl
+
+  const settings = {
+    AUTH: 'none',
+    ALLOWED_ORIGINS: [pageUrl, pageUrl.replace('127.0.0.1', 'localhost')],
+    SYSTEM_PROMPT,
+    MCP_SERVERS: { assessments: server },
+    ASSESSMENTS_KEY: key,
+    ...vars,
+    MODEL: model,
+    MODEL_BASE_URL,
+  }
+  const workerUrl = await add(startWorker({ port, vars: settings, onLog }))
+  const config: DemoConfig = { workerUrl, model, scripted, prompts: PROMPTS }
+  return { ...config, pageUrl, close }
+}
