@@ -1,7 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs'
-import { join } from 'node:path'
 import { parseEnv } from 'node:util'
-import { buildWidgetIfStale, ROOT } from '../scripts/bundle-worker.ts'
+import { buildWidgetIfStale } from '../scripts/bundle-worker.ts'
 import { serve } from '../scripts/serve.ts'
 import { startDemo } from './demo.ts'
 
@@ -38,8 +37,7 @@ Ask from a terminal, then change 123 to 456:
 
 /** The rest of .dev.vars is meant for `wrangler dev`, and could lock the demo's page out. */
 function readModelSettings() {
-  const file = join(ROOT, '.dev.vars')
-  const all = existsSync(file) ? parseEnv(readFileSync(file, 'utf8')) : {}
+  const all = existsSync('.dev.vars') ? parseEnv(readFileSync('.dev.vars', 'utf8')) : {}
   return Object.fromEntries(
     Object.entries(all).filter(([name]) => /^MODEL|^SYSTEM_PROMPT$/.test(name)),
   )

@@ -1,4 +1,4 @@
-import { execFileSync } from 'node:child_process'
+import { execSync } from 'node:child_process'
 import { globSync, statSync } from 'node:fs'
 import { join, resolve } from 'node:path'
 import { build } from 'esbuild'
@@ -28,9 +28,9 @@ export function buildWidgetIfStale(): void {
   const changedAt = (file: string) =>
     statSync(join(ROOT, file), { throwIfNoEntry: false })?.mtimeMs ?? 0
   const sources = globSync(
-    ['src/{widget,protocol,metadata}/**', 'scripts/build-widget.ts', 'package-lock.json'],
+    ['src/{widget,protocol,metadata}/**', 'vite.config.ts', 'package-lock.json'],
     { cwd: ROOT },
   )
   if (changedAt('dist/widget-script.js') > Math.max(...sources.map(changedAt))) return
-  execFileSync(process.execPath, ['scripts/build-widget.ts'], { cwd: ROOT, stdio: 'pipe' })
+  execSync('npm run build:widget', { cwd: ROOT, stdio: 'pipe' })
 }
