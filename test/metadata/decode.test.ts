@@ -46,18 +46,18 @@ test('the faults of a huge context stay small', () => {
   expect(JSON.stringify(faultsOf(context)).length).toBeLessThan(64 * 1024)
 })
 
-test('every number that JSON.stringify writes passes', () => {
+test('every number that JSON.stringify writes passes', async () => {
   const finite = fc.double({ noNaN: true, noDefaultInfinity: true })
-  fc.assert(
+  await fc.assert(
     fc.property(finite, (number) => codesOf([field('n', JSON.stringify(number))]).length === 0),
     { seed: SEED, numRuns: 2000 },
   )
 })
 
-test('an integer passes exactly when its digits would arrive', () => {
+test('an integer passes exactly when its digits would arrive', async () => {
   // Below 1e21, JSON.stringify writes an integer out in full.
   const integers = fc.oneof(fc.bigInt(-(2n ** 55n), 2n ** 55n), fc.bigInt(0n, 10n ** 20n))
-  fc.assert(
+  await fc.assert(
     fc.property(integers.map(String), (digits) => {
       const arrives = JSON.stringify(JSON.parse(digits)) === digits
       expect(codesOf([field('n', digits)])).toEqual(arrives ? [] : ['unsafe_number'])
@@ -66,10 +66,10 @@ test('an integer passes exactly when its digits would arrive', () => {
   )
 })
 
-test('no message quotes a value, whatever is sent', () => {
+test('no message quotes a value, whatever is sent', async () => {
   const text = fc.tuple(fc.json(), fc.string()).map(([json, tail]) => `["S3CRET",${json}${tail}]`)
   const entry = fc.tuple(fc.string({ maxLength: 2 }), fc.oneof(text, fc.anything()))
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(entry), (entries) => {
       const faults = faultsOf(entries.map(([name, value]) => field(name, value)))
       expect(JSON.stringify(faults)).not.toContain('S3CRET')

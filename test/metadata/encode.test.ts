@@ -63,8 +63,8 @@ test('refuses what the service would', () => {
   expect(() => encodeMetadata({ 'mcp__a b': 1 })).toThrow(withCode('invalid_name'))
 })
 
-test('any valid metadata survives encoding and decoding', () => {
-  fc.assert(
+test('any valid metadata survives encoding and decoding', async () => {
+  await fc.assert(
     fc.property(anyMetadata, (metadata) => {
       const prefixed = Object.entries(metadata).map(([name, value]) => [`mcp__${name}`, value])
       const decoded = decodeMetadata(encodeMetadata(Object.fromEntries(prefixed)))

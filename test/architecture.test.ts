@@ -1,0 +1,54 @@
+import { globSync, readFileSync } from 'node:fs'
+import { dirname, join, relative, sep } from 'node:path'
+import ts from 'typescript'
+import { expect, test } from 'vitest'
+
+const SRC = join(import.meta.dirname, '../src')
+const BASE = ['config', 'protocol', 'util']
+
+/** What each folder of src/ may import besides itself. Imports of types count too. */
+const MAY_IMPORT = {
+  http: ['thread', 'run', 'mcp', 'metadata', ...BASE],
+  thread: ['run', 'metadata', ...BASE],
+  run: ['agent', 'mcp', 'metadata', ...BASE],
+  // The model side cannot leak what it is never given.
+  agent: BASE,
+  mcp: ['metadata', ...BASE],
+  config: ['metadata', 'util'],
+  util: ['protocol'],
+  protocol: [],
+  metadata: [],
+  widget: ['protocol', 'metadata'],
+}
+
+const files = globSync('**/*.{ts,vue}', { cwd: SRC })
+
+const imports = files.flatMap((file) => {
+  const { importedFiles } = ts.preProcessFile(readFileSync(join(SRC, file), 'utf8'))
+  return importedFiles.map(({ fileName: name }) => ({
+    line: `${file} imports ${name}`,
+    from: file.split(sep)[0],
+    /** A folder or file at the top of src/, or `..` outside of it. Packages have none. */
+    to: name.startsWith('.') ? relative('.', join(dirname(file), name)).split(sep)[0] : undefined,
+  }))
+})
+
+const lines = (matches) => imports.filter(matches).map(({ line }) => line)
+
+test('every folder of src/ has a rule', () => {
+  const folders = new Set(files.filter((file) => file.includes(sep)).map((f) => f.split(sep)[0]))
+  expect([...folders].toSorted()).toEqual(Object.keys(MAY_IMPORT).toSorted())
+})
+
+test.each(Object.entries(MAY_IMPORT))('%s imports only %j', (folder, allowed) => {
+  const inside = [folder, ...allowed]
+  expect(lines(({ from, to }) => from === folder && to && !inside.includes(to))).toEqual([])
+})
+
+test('metadata depends on no package', () => {
+  expect(lines(({ from, to }) => from === 'metadata' && !to)).toEqual([])
+})
+
+test('nothing of the demo, the tests or the scripts is deployed', () => {
+  expect(lines(({ to }) => to === '..')).toEqual([])
+})
