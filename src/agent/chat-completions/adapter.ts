@@ -1,0 +1,50 @@
+import type { AdapterYieldChunk, AnyTextAdapter, TextOptions } from '@tanstack/ai'
+import { createParser } from 'eventsource-parser'
+import type { Limits } from '../../config/limits.ts'
+import type { Endpoint } from '../../config/model.ts'
+import { RunError } from '../../util/errors.ts'
+import { CompletionDecoder } from './decoder.ts'
+import { postCompletion } from './post.ts'
+import { toRequestBody } from './request.ts'
+
+/**
+ * A TanStack AI adapter for OpenAI-compatible endpoints. The stock one rewrites tool schemas,
+ * passes providers' error text on, and brings the whole OpenAI SDK.
+ */
+export function chatCompletionsAdapter(endpoint: Endpoint, limits: Limits): AnyTextAdapter {
+  async function* chatStream(options: TextOptions): AsyncGenerator<AdapterYieldChunk> {
+    const body = await postCompletion(endpoint, toRequestBody(options), options.request?.signal)
+    const decoder = new CompletionDecoder(endpoint)
+    const parser = createParser({
+      maxBufferSize: limits.bodyBytes,
+      onEvent: ({ data }) => decoder.feed(data),
+      onError(error) {
+        if (error.type !== 'max-buffer-size-exceeded') return
+        throw new RunError(
+          'output_too_large',
+          'The model sent a line longer than the bodyBytes limit.',
+        )
+      },
+    })
+
+    const text = new TextDecoder()
+    try {
+      for await (const bytes of body) {
+        parser.feed(text.decode(bytes, { stream: true }))
+        for (const chunk of decoder.take()) yield chunk
+        if (decoder.done) break
+      }
+    } catch (error) {
+      // A broken connection shows as a missing finish reason.
+      if (error instanceof RunError) {
+        yield* decoder.take()
+        throw error
+      }
+    }
+    yield* decoder.end()
+  }
+
+  const adapter = { kind: 'text', name: 'chat-completions', model: endpoint.name, chatStream }
+  // `structuredOutput` is left out: only a chat() with an output schema calls it.
+  return adapter as unknown as AnyTextAdapter
+}

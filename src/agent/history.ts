@@ -1,0 +1,75 @@
+import type { ContentPart, ToolMessage } from '@ag-ui/core'
+import type { Limits } from '../config/limits.ts'
+import type { Message } from '../protocol/events.ts'
+import { head } from '../util/text.ts'
+
+/** An image costs the model about as much as this much text, whatever its size in bytes. */
+const IMAGE_CHARS = 4000
+
+export interface History {
+  /** Oldest first. */
+  messages: Message[]
+  trimmed: boolean
+}
+
+/**
+ * Keeps the most recent whole turns that fit, and always the latest. It reads no further than
+ * it must, so a long thread is never loaded whole.
+ */
+export function recentTurns(newestFirst: Iterable<Message>, limits: Limits): History {
+  const messages: Message[] = []
+  let wholeTurns = 0
+  let chars = 0
+  let imageBytes = 0
+  for (const message of newestFirst) {
+    chars += charsOf(message)
+    imageBytes += imageBytesOf(message)
+    if (wholeTurns > 0 && (chars > limits.historyChars || imageBytes > limits.bodyBytes)) {
+      return { messages: messages.slice(0, wholeTurns).reverse(), trimmed: true }
+    }
+    messages.push(message)
+    if (message.role === 'user') wholeTurns = messages.length
+  }
+  return { messages: messages.reverse(), trimmed: false }
+}
+
+/** A message as the model gets it: a tool result is text only, and of bounded length. */
+export function abridge(message: Message, limits: Limits): Message {
+  if (message.role !== 'tool') return message
+  const text = resultText(message)
+  const content =
+    text.length > limits.resultChars
+      ? `${head(text, limits.resultChars)}\n[Cut: this result has ${text.length} characters, and only the first ${limits.resultChars} are shown.]`
+      : text
+  return { id: message.id, role: 'tool', toolCallId: message.toolCallId, content }
+}
+
+function resultText({ content, error }: ToolMessage): string {
+  const text = typeof content === 'string' ? content : content.map(partText).join('\n')
+  return error ? `Error: ${error}\n${text}`.trimEnd() : text
+}
+
+function partText(part: ContentPart): string {
+  if (part.type === 'text') return part.text
+  return `[The result includes ${part.type} content, which the user is shown and you are not.]`
+}
+
+function charsOf(message: Message): number {
+  const { content } = message
+  let chars = typeof content === 'string' ? content.length : 0
+  if (Array.isArray(content)) {
+    for (const part of content) chars += part.type === 'text' ? part.text.length : IMAGE_CHARS
+  }
+  if (message.role === 'assistant') {
+    for (const call of message.toolCalls ?? []) chars += call.function.arguments.length
+  }
+  return chars
+}
+
+function imageBytesOf({ content }: Message): number {
+  if (!Array.isArray(content)) return 0
+  return content.reduce(
+    (sum, part) => sum + (part.type === 'text' ? 0 : part.source.value.length),
+    0,
+  )
+}

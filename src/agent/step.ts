@@ -1,0 +1,112 @@
+import type { TokenUsage } from '@ag-ui/core'
+import { chat, type AnyTextAdapter, type StreamChunk } from '@tanstack/ai'
+import type { RunSettings } from '../config/config.ts'
+import type { Limits } from '../config/limits.ts'
+import type { Message, RunEvent, ToolOrigin } from '../protocol/events.ts'
+import { RunError } from '../util/errors.ts'
+import { isRecord, parseJson } from '../util/json.ts'
+import { AnswerWriter, type ModelCall } from './answer.ts'
+import { chatCompletionsAdapter } from './chat-completions/adapter.ts'
+import { toModelMessages } from './prompt.ts'
+import { supervise } from './supervise.ts'
+
+/** A tool as the model sees it. There is no way to run it from here. */
+export interface ToolOffer {
+  name: string
+  description: string
+  inputSchema: Record<string, unknown>
+}
+
+/** All that the model side is given. Metadata is not among it. */
+export interface Step {
+  settings: Pick<RunSettings, 'model' | 'modelOptions' | 'systemPrompt'>
+  limits: Limits
+  threadId: string
+  history: readonly Message[]
+  tools: ToolOffer[]
+  signal: AbortSignal
+  emit(event: RunEvent): void
+  /** Called as soon as a call's name is known. */
+  onCall(name: string): ToolOrigin | undefined
+  onUsage(usage: TokenUsage): void
+}
+
+/** Streams one answer of the model, and returns its tool calls once it has ended whole. */
+export async function runStep(step: Step): Promise<ModelCall[]> {
+  const { model, modelOptions, systemPrompt } = step.settings
+  const adapter = 'chatStream' in model ? model : chatCompletionsAdapter(model, step.limits)
+  const answer = new AnswerWriter(step.emit, callIdsOf(step.history))
+  try {
+    const chunks = chat({
+      adapter: supervise(adapter, step.limits, step.signal),
+      threadId: step.threadId,
+      systemPrompts: systemPrompt ? [systemPrompt] : [],
+      messages: toModelMessages(step.history),
+      tools: step.tools,
+      modelOptions,
+      // Its error log quotes the provider, who may quote the key.
+      debug: false,
+    })
+    for await (const chunk of chunks) write(answer, chunk, step)
+  } catch (error) {
+    step.signal.throwIfAborted()
+    throw error instanceof RunError
+      ? error
+      : new RunError('model_error', 'The model failed to answer.', { cause: error })
+  } finally {
+    answer.end()
+  }
+  return answer.calls.map((call) => undoStrictMode(call, adapter, step.tools))
+}
+
+function write(answer: AnswerWriter, chunk: StreamChunk, step: Step): void {
+  switch (chunk.type) {
+    case 'TEXT_MESSAGE_CONTENT':
+      return answer.text(chunk.delta)
+    case 'REASONING_MESSAGE_CONTENT':
+      return answer.reasoning(chunk.delta)
+    case 'REASONING_ENCRYPTED_VALUE':
+      return chunk.subtype === 'tool-call'
+        ? answer.signCall(chunk.entityId, chunk.encryptedValue)
+        : answer.signReasoning(chunk.encryptedValue)
+    case 'TOOL_CALL_START':
+      return answer.startCall(chunk.toolCallId, chunk.toolCallName, step.onCall(chunk.toolCallName))
+    case 'TOOL_CALL_ARGS':
+      return answer.callArguments(chunk.toolCallId, chunk.delta)
+    case 'TOOL_CALL_END': {
+      const text: unknown = chunk.metadata?.tanstack?.args
+      return typeof text === 'string' ? answer.settleArguments(chunk.toolCallId, text) : undefined
+    }
+    case 'RUN_FINISHED':
+      return reportUsage(chunk.usage, step)
+  }
+}
+
+function reportUsage(usage: Extract<StreamChunk, { type: 'RUN_FINISHED' }>['usage'], step: Step) {
+  if (Array.isArray(usage)) return usage.forEach(step.onUsage)
+  if (!usage) return
+  step.onUsage({
+    inputTokens: usage.promptTokens,
+    outputTokens: usage.completionTokens,
+    totalTokens: usage.totalTokens,
+    reasoningTokens: usage.completionTokensDetails?.reasoningTokens,
+    cachedInputTokens: usage.promptTokensDetails?.cachedTokens,
+  })
+}
+
+/** An adapter that made optional arguments nullable takes its nulls out again. */
+function undoStrictMode(call: ModelCall, adapter: AnyTextAdapter, tools: ToolOffer[]): ModelCall {
+  const input = adapter.normalizeToolInput && parseJson(call.arguments)
+  if (!isRecord(input)) return call
+  return {
+    ...call,
+    arguments: JSON.stringify(adapter.normalizeToolInput?.(call.name, input, tools)),
+  }
+}
+
+function callIdsOf(history: readonly Message[]): Set<string> {
+  const calls = history.flatMap(
+    (message) => (message.role === 'assistant' && message.toolCalls) || [],
+  )
+  return new Set(calls.map((call) => call.id))
+}

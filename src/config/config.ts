@@ -1,0 +1,86 @@
+import * as z from 'zod'
+import { readAuth } from './auth.ts'
+import { readLimits } from './limits.ts'
+import { readModel, readModelOptions, type Model } from './model.ts'
+import type { AppOptions, User } from './options.ts'
+import { readOrigins } from './origins.ts'
+import { invalidSetting, parseSetting, type Variables } from './parse.ts'
+import { readServers, type ServerConfig } from './servers.ts'
+
+/** What one user's run works with. */
+export interface RunSettings {
+  model: Model
+  modelOptions: Record<string, unknown>
+  systemPrompt: string | undefined
+  servers: ServerConfig[]
+}
+
+export type Config = ReturnType<typeof createConfig>
+
+const configs = new WeakMap<AppOptions, WeakMap<object, Config>>()
+
+/** Settings are parsed once an isolate, each when first needed. A bad one throws a `Refusal`. */
+export function configFor(options: AppOptions, env: object): Config {
+  const byEnv = configs.get(options) ?? new WeakMap<object, Config>()
+  const config = byEnv.get(env) ?? createConfig(options, env as Variables)
+  configs.set(options, byEnv.set(env, config))
+  return config
+}
+
+function createConfig(options: AppOptions, env: Variables) {
+  const variable = (name: string) => readVariable(env, name)
+  const model = (value: unknown) =>
+    readModel(
+      value,
+      options.modelBaseUrl ?? variable('MODEL_BASE_URL'),
+      options.modelApiKey ?? variable('MODEL_API_KEY'),
+    )
+  const prompt = (value: unknown) => parseSetting('SYSTEM_PROMPT', z.string().optional(), value)
+
+  /** A setting that code may give as a function of the user. */
+  function perUser<T>(option: unknown, name: string, read: (value: unknown, fixed: boolean) => T) {
+    const fixed = once(() => read(option ?? variable(name), true))
+    return async (user: User | undefined) =>
+      typeof option === 'function' ? read(await option({ user, env }), false) : fixed()
+  }
+  const modelFor = perUser(options.model, 'MODEL', model)
+  const promptFor = perUser(options.systemPrompt, 'SYSTEM_PROMPT', prompt)
+  const serversFor = perUser(options.mcpServers, 'MCP_SERVERS', (value, fixed) =>
+    readServers(value, env, fixed),
+  )
+  const modelOptions = once(() =>
+    readModelOptions(options.modelOptions ?? variable('MODEL_OPTIONS')),
+  )
+
+  return {
+    options,
+    env,
+    auth: once(() => readAuth(options.auth ?? variable('AUTH'), env)),
+    origins: once(() => readOrigins(options.allowedOrigins ?? variable('ALLOWED_ORIGINS'))),
+    limits: once(() => readLimits(options.limits ?? variable('LIMITS'))),
+
+    async settingsFor(user: User | undefined): Promise<RunSettings> {
+      const [model, systemPrompt, servers] = await Promise.all([
+        modelFor(user),
+        promptFor(user),
+        serversFor(user),
+      ])
+      return { model, systemPrompt, servers, modelOptions: modelOptions() }
+    },
+  }
+}
+
+/** A blank variable is unset. A near miss, such as MCP_SERVER, would be ignored in silence. */
+function readVariable(env: Variables, name: string): unknown {
+  const value = env[name]
+  if (value !== undefined) return typeof value === 'string' && !value.trim() ? undefined : value
+  const skeleton = (key: string) => key.toUpperCase().replace(/[^A-Z0-9]|S$/g, '')
+  const nearMiss = Object.keys(env).find((key) => key !== name && skeleton(key) === skeleton(name))
+  if (nearMiss) throw invalidSetting(name, `is not set, but ${nearMiss} is; rename it`)
+  return undefined
+}
+
+function once<T>(read: () => T): () => T {
+  let cached: { value: T } | undefined
+  return () => (cached ??= { value: read() }).value
+}

@@ -1,0 +1,32 @@
+import { Refusal } from '../util/errors.ts'
+import type { Config } from './config.ts'
+
+/** Hands an error to the operator's `onError`. Never rejects. */
+export async function reportError(
+  error: unknown,
+  { options, env }: Config,
+  ids: { threadId?: string; runId?: string } = {},
+): Promise<void> {
+  try {
+    await options.onError?.(error, { env, ...ids })
+  } catch {
+    console.error(JSON.stringify({ event: 'on_error_threw', ...ids }))
+  }
+}
+
+/** The reply to a request that failed. An unexpected error's message could quote anything. */
+export function problemResponse(
+  error: unknown,
+  config: Config,
+  ctx: Pick<ExecutionContext, 'waitUntil'>,
+): Response {
+  if (error instanceof Refusal) return error.toResponse()
+  console.error(
+    JSON.stringify({
+      event: 'request_failed',
+      error: error instanceof Error ? error.name : typeof error,
+    }),
+  )
+  ctx.waitUntil(reportError(error, config))
+  return new Refusal(500, 'internal_error', 'The request failed unexpectedly.').toResponse()
+}

@@ -1,0 +1,62 @@
+import widgetScript from '#widget-script'
+import { Hono } from 'hono'
+import { etag } from 'hono/etag'
+import { configFor } from '../config/config.ts'
+import type { AppOptions } from '../config/options.ts'
+import { problemResponse } from '../config/report.ts'
+import { Pauses } from '../thread/pauses.ts'
+import { ThreadList } from '../thread/thread-list.ts'
+import { Thread } from '../thread/thread.ts'
+import { Refusal } from '../util/errors.ts'
+import { runAgent } from './agent-route.ts'
+import type { AppEnv } from './context.ts'
+import { checkOrigin, identifyCaller, limitRate } from './guards.ts'
+import { showStatus } from './status-route.ts'
+import { threadRoutes } from './thread-routes.ts'
+
+const WIDGET_HEADERS = {
+  'Content-Type': 'text/javascript; charset=utf-8',
+  'Cache-Control': 'public, max-age=300',
+  'Access-Control-Allow-Origin': '*',
+  'Cross-Origin-Resource-Policy': 'cross-origin',
+  'X-Content-Type-Options': 'nosniff',
+}
+
+/** The Worker's default export, and the Durable Object classes to export beside it. */
+export interface App<Env> {
+  fetch(request: Request, env: Env, ctx: ExecutionContext): Response | Promise<Response>
+  Thread: new (ctx: DurableObjectState, env: object) => Thread
+  ThreadList: typeof ThreadList
+  Pauses: typeof Pauses
+}
+
+export function createApp<Env extends object = Record<string, unknown>>(
+  typedOptions: AppOptions<Env> = {},
+): App<Env> {
+  // Inside, `env` is only passed along.
+  const options = typedOptions as AppOptions
+  const app = new Hono<AppEnv>()
+    .get('/health', (c) => c.json({ ok: true }))
+    .get('/widget.js', etag(), (c) => c.body(widgetScript, 200, WIDGET_HEADERS))
+    .use((c, next) => {
+      c.set('config', configFor(options, c.env))
+      return next()
+    }, checkOrigin)
+    .post('/agent', identifyCaller, limitRate, runAgent)
+    .get('/status', identifyCaller, showStatus)
+    .use('/threads/*', identifyCaller)
+    .route('/threads', threadRoutes)
+    .notFound(() => new Refusal(404, 'not_found', 'No such route.').toResponse())
+    .onError((error, c) => problemResponse(error, configFor(options, c.env), c.executionCtx))
+
+  return {
+    fetch: app.fetch,
+    Thread: class extends Thread {
+      constructor(ctx: DurableObjectState, env: object) {
+        super(ctx, env, options)
+      }
+    },
+    ThreadList,
+    Pauses,
+  }
+}

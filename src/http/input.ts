@@ -1,0 +1,102 @@
+import type * as z from 'zod'
+import { decodeMetadata, MetadataError, type Metadata } from '../metadata/index.ts'
+import type { RunRequest } from '../run/request.ts'
+import { Refusal } from '../util/errors.ts'
+import { issuePath } from '../util/issues.ts'
+import { JsonLimitError, readJsonText } from '../util/json-guard.ts'
+import { isRecord, parseJson } from '../util/json.ts'
+import type { AppContext } from './context.ts'
+import { withPins } from './identity.ts'
+import { inputSchema } from './input-schema.ts'
+
+const JSON_TYPE = /^application\/(?:[\w.-]+\+)?json\s*(?:;|$)/i
+const TRACEPARENT = /^(?!ff)[\da-f]{2}-(?!0{32})[\da-f]{32}-(?!0{16})[\da-f]{16}-[\da-f]{2}$/
+const MAX_LISTED_FAULTS = 20
+/** Of each list beside `messages`. It bounds what checking a hostile body costs. */
+const MAX_ENTRIES = 1000
+
+/** Reads and checks the body of a run, or throws the `Refusal` that names what is wrong. */
+export async function readRunRequest(c: AppContext): Promise<RunRequest> {
+  const { caller, config } = c.var
+  const limits = config.limits()
+  const body = await readBody(c.req.raw, limits.bodyBytes)
+  const fields = readMetadata(body.context)
+  if (lengthOf(body.messages) > limits.messages) {
+    throw new Refusal(
+      422,
+      'too_many_messages',
+      `A request holds at most ${limits.messages} messages.`,
+    )
+  }
+  if (Math.max(lengthOf(body.tools), lengthOf(body.resume)) > MAX_ENTRIES) {
+    throw new Refusal(
+      422,
+      'invalid_body',
+      `"tools" and "resume" hold at most ${MAX_ENTRIES} entries each.`,
+    )
+  }
+
+  const input = check(inputSchema, body, 'invalid_body')
+  const traceparent = c.req.header('traceparent')
+  return {
+    threadId: input.threadId,
+    runId: input.runId,
+    messages: input.messages.filter((message) => 'id' in message),
+    pageTools: (input.tools ?? []).map(({ name, description = '', parameters = {} }) => ({
+      name,
+      description,
+      inputSchema: parameters,
+    })),
+    resume: input.resume ?? [],
+    metadata: withPins(fields, caller),
+    user: caller.user,
+    userToken: caller.token,
+    traceparent: traceparent && TRACEPARENT.test(traceparent) ? traceparent : undefined,
+  }
+}
+
+export function check<T>(schema: z.ZodType<T>, value: unknown, code: string): T {
+  const result = schema.safeParse(value)
+  if (result.success) return result.data
+  const faults = result.error.issues.slice(0, MAX_LISTED_FAULTS).map((issue) => {
+    const name = issuePath(issue)
+    return { code, name, message: `${name}: ${issue.message}` }
+  })
+  throw new Refusal(422, code, faults[0]!.message, { faults })
+}
+
+async function readBody(
+  { headers, body }: Request,
+  maxBytes: number,
+): Promise<Record<string, unknown>> {
+  if (!JSON_TYPE.test(headers.get('Content-Type') ?? '')) {
+    throw new Refusal(415, 'unsupported_media_type', 'Send the body as application/json.')
+  }
+  const tooLarge = () =>
+    new Refusal(413, 'body_too_large', `The body is larger than ${maxBytes} bytes.`)
+  if (Number(headers.get('Content-Length')) > maxBytes) throw tooLarge()
+
+  const text = await readJsonText(body, maxBytes).catch((error: unknown) => {
+    if (!(error instanceof JsonLimitError))
+      throw new Refusal(422, 'invalid_body', 'The body broke off.')
+    throw error.limit === 'size'
+      ? tooLarge()
+      : new Refusal(422, 'invalid_body', `The body ${error.message}.`)
+  })
+  const parsed = parseJson(text)
+  if (isRecord(parsed)) return parsed
+  throw new Refusal(422, 'invalid_body', 'The body is not a valid JSON object.')
+}
+
+function readMetadata(context: unknown): Metadata {
+  try {
+    return decodeMetadata(Array.isArray(context) ? context : [])
+  } catch (error) {
+    if (!(error instanceof MetadataError)) throw error
+    throw new Refusal(422, error.code, error.faults[0]!.message, { faults: error.faults })
+  }
+}
+
+function lengthOf(list: unknown): number {
+  return Array.isArray(list) ? list.length : 0
+}

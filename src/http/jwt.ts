@@ -1,0 +1,59 @@
+import { createRemoteJWKSet, errors, jwtVerify, type JWTPayload, type JWTVerifyGetKey } from 'jose'
+import type { JwtConfig } from '../config/auth.ts'
+import { Refusal } from '../util/errors.ts'
+
+/** Clocks of issuers drift. */
+const CLOCK_TOLERANCE_SECONDS = 5
+
+const keySources = new WeakMap<JwtConfig, JWTVerifyGetKey>()
+
+export function unauthorized(message: string): Refusal {
+  return new Refusal(401, 'unauthorized', message, { headers: { 'WWW-Authenticate': 'Bearer' } })
+}
+
+export async function verifyToken(
+  token: string,
+  auth: JwtConfig,
+): Promise<JWTPayload & { sub: string }> {
+  const { key, issuer, audience } = auth
+  const keys = keySources.get(auth) ?? (key instanceof URL ? publishedKeys(key) : () => key)
+  keySources.set(auth, keys)
+
+  const { payload } = await jwtVerify(token, keys, {
+    issuer,
+    audience,
+    algorithms: key instanceof URL ? undefined : ['HS256', 'HS384', 'HS512'],
+    requiredClaims: ['exp', 'sub'],
+    clockTolerance: CLOCK_TOLERANCE_SECONDS,
+  }).catch((error: unknown) => {
+    throw error instanceof Refusal ? error : unauthorized(explain(error))
+  })
+  if (typeof payload.sub !== 'string' || !payload.sub)
+    throw unauthorized('The token\'s "sub" claim must be text.')
+  // An issuer's published keys also sign the tokens of its other customers' apps.
+  if (key instanceof URL && payload.aud !== undefined && !audience) {
+    throw unauthorized('The token has an "aud" claim, so AUTH needs an "audience" to match it.')
+  }
+  return { ...payload, sub: payload.sub }
+}
+
+function publishedKeys(url: URL): JWTVerifyGetKey {
+  const keySet = createRemoteJWKSet(url)
+  return (header, token) =>
+    keySet(header, token).catch((error: unknown) => {
+      const isTokenAtFault = [
+        errors.JWKSNoMatchingKey,
+        errors.JWKSMultipleMatchingKeys,
+        errors.JOSENotSupported,
+      ].some((kind) => error instanceof kind)
+      if (isTokenAtFault) throw error
+      throw new Refusal(503, 'auth_unavailable', 'The keys at AUTH.jwksUrl could not be fetched.')
+    })
+}
+
+function explain(error: unknown): string {
+  if (error instanceof errors.JWTExpired) return 'The token has expired.'
+  if (error instanceof errors.JWTClaimValidationFailed)
+    return `The token's "${error.claim}" claim is missing or wrong.`
+  return 'The token is malformed, or its signature does not verify.'
+}

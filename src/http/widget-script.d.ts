@@ -1,0 +1,3 @@
+/** The source of `/widget.js`, which `npm run build:widget` makes. */
+declare const script: string
+export default script

@@ -1,0 +1,84 @@
+import type { ModelCall } from '../agent/answer.ts'
+import type { Form, InputRequest } from '../mcp/elicitation.ts'
+import type { Metadata } from '../metadata/index.ts'
+import type { Interrupt } from '../protocol/events.ts'
+import { digestJson } from '../util/json.ts'
+
+const PAUSE_LIFE_MS = 60 * 60 * 1000
+
+const APPROVAL_SCHEMA = {
+  type: 'object',
+  properties: { approved: { type: 'boolean' } },
+  required: ['approved'],
+}
+
+export interface PausedCall {
+  call: ModelCall
+  /** Absent while the call waits for approval. */
+  needs?: InputRequest
+}
+
+/** The calls that a run left waiting for the user. It is stored, so it holds no metadata. */
+export interface Pause {
+  id: string
+  calls: PausedCall[]
+  salt: string
+  metadataDigest: string
+  expiresAt: number
+}
+
+type Awaitable<T> = T | Promise<T>
+
+/** The pauses of one thread of one owner. */
+export interface PauseStore {
+  save(pause: Pause): Awaitable<void>
+  find(id: string): Awaitable<Pause | undefined>
+  /** Removes a pause. Of racing callers, exactly one gets `true`. */
+  take(id: string): Awaitable<boolean>
+  /** Removes the pauses that hold any of these calls. */
+  cancel(toolCallIds: string[]): Awaitable<void>
+}
+
+export interface Question {
+  interruptId: string
+  paused: PausedCall
+  /** Absent for an approval. */
+  form: Form | undefined
+}
+
+export async function createPause(calls: PausedCall[], metadata: Metadata): Promise<Pause> {
+  const salt = crypto.randomUUID()
+  const metadataDigest = await digestMetadata(salt, metadata)
+  return {
+    id: crypto.randomUUID(),
+    calls,
+    salt,
+    metadataDigest,
+    expiresAt: Date.now() + PAUSE_LIFE_MS,
+  }
+}
+
+export function digestMetadata(salt: string, metadata: Metadata): Promise<string> {
+  return digestJson([salt, metadata])
+}
+
+export function questionsOf(pause: Pause): Question[] {
+  return pause.calls
+    .flatMap((paused) => (paused.needs?.forms ?? [undefined]).map((form) => ({ paused, form })))
+    .map((question, index) => ({ ...question, interruptId: `${pause.id}.${index}` }))
+}
+
+export function pauseIdOf(interruptId: string): string {
+  return interruptId.split('.', 1)[0]!
+}
+
+export function interruptsOf(pause: Pause): Interrupt[] {
+  return questionsOf(pause).map(({ interruptId, paused: { call }, form }) => ({
+    id: interruptId,
+    reason: form ? 'input_required' : 'tool_call',
+    toolCallId: call.id,
+    message: form?.message ?? `Allow the call to ${call.name}?`,
+    responseSchema: form?.schema ?? APPROVAL_SCHEMA,
+    expiresAt: new Date(pause.expiresAt).toISOString(),
+  }))
+}

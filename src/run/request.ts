@@ -1,0 +1,20 @@
+import type { ResumeEntry } from '@ag-ui/core'
+import type { ToolOffer } from '../agent/step.ts'
+import type { User } from '../config/options.ts'
+import type { Metadata } from '../metadata/index.ts'
+import type { Message } from '../protocol/events.ts'
+
+/** A validated run. Plain JSON, so it can cross to a Durable Object. */
+export interface RunRequest {
+  threadId: string
+  runId: string
+  messages: Message[]
+  pageTools: ToolOffer[]
+  resume: ResumeEntry[]
+  /** The browser's fields and the pins. */
+  metadata: Metadata
+  user: User | undefined
+  /** The caller's bearer token, for servers with `auth: "user"`. */
+  userToken: string | undefined
+  traceparent: string | undefined
+}

@@ -1,0 +1,148 @@
+import { PROTOCOL_VERSION } from '@ag-ui/core'
+import type { Config, RunSettings } from '../config/config.ts'
+import { reportError } from '../config/report.ts'
+import { Toolbox } from '../mcp/toolbox.ts'
+import type { LastEvent, Message, RunEvent } from '../protocol/events.ts'
+import { Refusal, RunError } from '../util/errors.ts'
+import type { PlannedCall } from './calls.ts'
+import { Conversation } from './conversation.ts'
+import { converse } from './loop.ts'
+import type { PauseStore } from './pause.ts'
+import type { RunRequest } from './request.ts'
+import { claimAnswers } from './resume.ts'
+import { RunSummary } from './summary.ts'
+
+/** A run may emit this many times `bodyBytes`. It bounds what a slow reader leaves in memory. */
+const OUTPUT_FACTOR = 3
+/** What an event takes besides its text. */
+const EVENT_CHARS = 100
+
+/** What the Worker, or a thread's Durable Object, lends to a run. */
+export interface RunHost {
+  config: Config
+  pauses: PauseStore
+  waitUntil(work: Promise<unknown>): void
+}
+
+export interface AdmittedRun {
+  request: RunRequest
+  settings: RunSettings
+  resumed: PlannedCall[]
+}
+
+export interface Run {
+  /** Settles, without rejecting, after the last event. */
+  done: Promise<void>
+  stop(): void
+}
+
+/** The last point at which a run can be refused. */
+export async function admitRun(request: RunRequest, host: RunHost): Promise<AdmittedRun> {
+  const settings = await host.config.settingsFor(request.user)
+  return { request, settings, resumed: await claimAnswers(request, host.pauses) }
+}
+
+export function runStarted({ threadId, runId }: { threadId: string; runId: string }): RunEvent {
+  return { type: 'RUN_STARTED', threadId, runId, protocolVersion: PROTOCOL_VERSION }
+}
+
+/** Runs a turn. `deliver` gets `RUN_STARTED` at once, and in the end exactly one last event. */
+export function startRun(
+  { request, settings, resumed }: AdmittedRun,
+  host: RunHost,
+  newestFirst: Iterable<Message>,
+  deliver: (event: RunEvent) => void,
+): Run {
+  const { config, pauses } = host
+  const { threadId, runId, metadata, user, userToken, traceparent } = request
+  const limits = config.limits()
+  const controller = new AbortController()
+  const { signal } = controller
+  const summary = new RunSummary()
+  const conversation = new Conversation(newestFirst, limits)
+  const report = (error: unknown) => host.waitUntil(reportError(error, config, { threadId, runId }))
+  const toolbox = new Toolbox(settings.servers, {
+    limits,
+    signal,
+    userToken,
+    meta: { metadata, user, traceparent, env: config.env, hook: config.options.requestMeta },
+    waitUntil: (work) => host.waitUntil(work),
+    report,
+    onUnavailable: (server, reason) =>
+      emit({ type: 'CUSTOM', name: 'server_unavailable', value: { server, reason } }),
+  })
+
+  let room = limits.bodyBytes * OUTPUT_FACTOR
+  let ended = false
+  function emit(event: RunEvent): void {
+    if (ended) return
+    room -= sizeOf(event)
+    if (room < 0)
+      controller.abort(
+        new RunError('output_too_large', 'The run produced more output than it may hold.'),
+      )
+    conversation.record(event)
+    summary.observe(event)
+    deliver(event)
+  }
+
+  async function perform() {
+    for (const { call } of resumed) conversation.restore(call)
+    // Any run but an answer cancels a pause. The model does not wait for that.
+    const abandoned = resumed.length > 0 ? [] : conversation.unansweredCallIds()
+    const cancelling =
+      abandoned.length > 0 && Promise.try(() => pauses.cancel(abandoned)).catch(report)
+    try {
+      const serverTools = await toolbox.open()
+      return await converse(resumed, {
+        request,
+        settings,
+        limits,
+        conversation,
+        serverTools,
+        pauses,
+        summary,
+        signal,
+        emit,
+        report,
+      })
+    } finally {
+      await cancelling
+    }
+  }
+
+  function failed(thrown: unknown): LastEvent {
+    const error = signal.aborted ? signal.reason : thrown
+    if (error === STOPPED)
+      return { type: 'RUN_FINISHED', threadId, runId, outcome: { type: 'cancelled' } }
+    report(error)
+    return { type: 'RUN_ERROR', ...explain(error) }
+  }
+
+  deliver(runStarted(request))
+  const done = perform()
+    .then((outcome): LastEvent => ({ type: 'RUN_FINISHED', threadId, runId, outcome }), failed)
+    .then((last) => {
+      ended = true
+      host.waitUntil(toolbox.close())
+      deliver({ ...last, usage: summary.usage && [summary.usage] })
+      summary.log(request, last)
+    })
+    .catch(report)
+  return { done, stop: () => controller.abort(STOPPED) }
+}
+
+const STOPPED = new DOMException('The run was stopped.', 'AbortError')
+
+function explain(error: unknown): Pick<RunError, 'code' | 'message'> {
+  if (error instanceof RunError) return { code: error.code, message: error.message }
+  if (error instanceof Refusal) return { code: 'invalid_config', message: error.message }
+  return { code: 'internal_error', message: 'The run failed unexpectedly.' }
+}
+
+function sizeOf(event: RunEvent): number {
+  if ('delta' in event) return EVENT_CHARS + event.delta.length
+  if (event.type === 'TOOL_CALL_RESULT' && typeof event.content === 'string')
+    return EVENT_CHARS + event.content.length
+  return JSON.stringify(event).length
+}

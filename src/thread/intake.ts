@@ -1,0 +1,49 @@
+import type { Message } from '../protocol/events.ts'
+import type { RunRequest } from '../run/request.ts'
+import { Refusal } from '../util/errors.ts'
+import { head } from '../util/text.ts'
+import type { MessageTable } from './message-table.ts'
+
+const TITLE_CHARS = 80
+
+export interface Intake {
+  added: Message[]
+  /** For a retry: the user message whose answer is replaced. */
+  retryAfterSeq?: number
+}
+
+/** What a request may change in a thread: it adds user messages and results of pending page tools. */
+export function readIntake(
+  request: RunRequest,
+  stored: MessageTable,
+  pendingCallIds: string[],
+): Intake {
+  const pending = new Set(pendingCallIds)
+  const offered = request.messages.filter(
+    (message) =>
+      message.role === 'user' || (message.role === 'tool' && pending.delete(message.toolCallId)),
+  )
+  const seen = stored.known(offered.map((message) => message.id))
+  const added = offered.filter((message) => !seen.has(message.id) && seen.add(message.id))
+  if (added.length > 0 || request.resume.length > 0) return { added }
+
+  const asked = stored.lastUserMessage()
+  const last = request.messages.at(-1)
+  if (asked && (!last || last.id === asked.id)) return { added, retryAfterSeq: asked.seq }
+  throw nothingToRun()
+}
+
+export function nothingToRun(): Refusal {
+  const message =
+    'The request has no new user message, page tool result or answer, and is not a retry of the last user message.'
+  return new Refusal(422, 'nothing_to_run', message)
+}
+
+export function titleOf(messages: Message[]): string {
+  const content = messages.find((message) => message.role === 'user')?.content ?? ''
+  const text =
+    typeof content === 'string'
+      ? content
+      : (content.find((part) => part.type === 'text')?.text ?? '')
+  return head(text.trim().slice(0, 1000).replace(/\s+/g, ' '), TITLE_CHARS)
+}

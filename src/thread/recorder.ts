@@ -1,0 +1,50 @@
+import type { Message, RunEvent } from '../protocol/events.ts'
+import { applyEvent } from '../protocol/transcript.ts'
+import type { MessageTable } from './message-table.ts'
+
+/** Rows written are billed, so an unfinished message is saved at growing intervals. */
+const CHECKPOINT_MS = { first: 500, longest: 10_000 }
+
+/** After these, what came before is whole. A call is thereby stored before it is sent. */
+const BOUNDARIES = new Set<RunEvent['type']>([
+  'TEXT_MESSAGE_END',
+  'TOOL_CALL_END',
+  'TOOL_CALL_RESULT',
+  'RUN_FINISHED',
+  'RUN_ERROR',
+])
+
+/** Stores a run's messages as its events come. */
+export class Recorder {
+  readonly #table: MessageTable
+  readonly #firstSeq: number
+  readonly #messages: Message[] = []
+  readonly #unsaved = new Set<number>()
+  #timer: number | null = null
+  #delay = CHECKPOINT_MS.first
+
+  constructor(table: MessageTable) {
+    this.#table = table
+    this.#firstSeq = table.lastSeq() + 1
+  }
+
+  record(event: RunEvent): void {
+    const index = applyEvent(this.#messages, event)
+    if (index !== undefined) this.#unsaved.add(index)
+    if (BOUNDARIES.has(event.type)) this.#save()
+    else if (index !== undefined) this.#timer ??= setTimeout(() => this.#checkpoint(), this.#delay)
+  }
+
+  #checkpoint(): void {
+    this.#delay = Math.min(this.#delay * 2, CHECKPOINT_MS.longest)
+    this.#save()
+  }
+
+  #save(): void {
+    clearTimeout(this.#timer)
+    this.#timer = null
+    for (const index of this.#unsaved)
+      this.#table.put(this.#firstSeq + index, this.#messages[index]!)
+    this.#unsaved.clear()
+  }
+}

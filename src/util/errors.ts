@@ -1,0 +1,79 @@
+import type { RunErrorCode, ToolErrorCode } from '../protocol/events.ts'
+
+const TITLES = {
+  401: 'Unauthorized',
+  403: 'Forbidden',
+  404: 'Not Found',
+  409: 'Conflict',
+  413: 'Content Too Large',
+  415: 'Unsupported Media Type',
+  422: 'Unprocessable Content',
+  429: 'Too Many Requests',
+  500: 'Internal Server Error',
+  503: 'Service Unavailable',
+} as const
+
+export interface Fault {
+  code: string
+  name?: string
+  message: string
+}
+
+/** A request that is turned down before its stream starts. The message is shown to the caller. */
+export class Refusal extends Error {
+  override readonly name = 'Refusal'
+  readonly status: keyof typeof TITLES
+  readonly code: string
+  readonly #faults: Fault[]
+  readonly #headers: Record<string, string>
+
+  constructor(
+    status: keyof typeof TITLES,
+    code: string,
+    message: string,
+    extras: { faults?: Fault[]; headers?: Record<string, string> } = {},
+  ) {
+    super(message)
+    this.status = status
+    this.code = code
+    this.#faults = extras.faults ?? [{ code, message }]
+    this.#headers = extras.headers ?? {}
+  }
+
+  /** The RFC 9457 reply. */
+  toResponse(): Response {
+    const { status, code, message: detail } = this
+    const errors = status === 422 ? this.#faults : undefined
+    return Response.json(
+      { type: 'about:blank', title: TITLES[status], status, code, detail, errors },
+      { status, headers: { ...this.#headers, 'Content-Type': 'application/problem+json' } },
+    )
+  }
+}
+
+/** Ends a run. The message is shown to the client, so upstream text belongs in `cause`. */
+export class RunError extends Error {
+  override readonly name = 'RunError'
+  readonly code: RunErrorCode
+
+  constructor(code: RunErrorCode, message: string, options?: ErrorOptions) {
+    super(message, options)
+    this.code = code
+  }
+}
+
+/** Fails one tool call. The message is shown to the model and the client. */
+export class CallError extends Error {
+  override readonly name = 'CallError'
+  readonly code: ToolErrorCode
+
+  constructor(code: ToolErrorCode, message: string, options?: ErrorOptions) {
+    super(message, options)
+    this.code = code
+  }
+}
+
+/** Throw it from `requestMeta` to fail one call with a message that the model and user may see. */
+export class ToolError extends Error {
+  override readonly name = 'ToolError'
+}

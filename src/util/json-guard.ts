@@ -1,0 +1,71 @@
+const MAX_DEPTH = 256
+/** A parsed `{}` takes twenty times its two bytes, so size alone does not bound memory. */
+const MAX_CONTAINERS = 500_000
+
+const QUOTE = 0x22
+const BACKSLASH = 0x5c
+/** With this bit set, square brackets read as curly ones. */
+const CURLY_BIT = 0x20
+const OPEN = 0x7b
+const CLOSE = 0x7d
+
+export class JsonLimitError extends Error {
+  override readonly name = 'JsonLimitError'
+  readonly limit: 'size' | 'structure'
+
+  constructor(limit: 'size' | 'structure', predicate: string) {
+    super(predicate)
+    this.limit = limit
+  }
+}
+
+/**
+ * Returns a check to feed with each chunk of JSON as it arrives, before anything parses it.
+ * Its `JsonLimitError` has a message such as "is larger than 10 bytes".
+ */
+export function createJsonGuard(maxBytes: number): (chunk: Uint8Array) => void {
+  let bytes = 0
+  let depth = 0
+  let containers = 0
+  let inString = false
+  /** 1 when the last chunk ended in a backslash. */
+  let skip = 0
+
+  return (chunk) => {
+    bytes += chunk.length
+    if (bytes > maxBytes) throw new JsonLimitError('size', `is larger than ${maxBytes} bytes`)
+    let at = skip
+    for (; at < chunk.length; at++) {
+      const byte = chunk[at]!
+      if (byte === QUOTE) inString = !inString
+      else if (inString) at += byte === BACKSLASH ? 1 : 0
+      else if ((byte | CURLY_BIT) === CLOSE) depth--
+      else if ((byte | CURLY_BIT) === OPEN) enter()
+    }
+    skip = at - chunk.length
+  }
+
+  function enter(): void {
+    if (++depth > MAX_DEPTH) {
+      throw new JsonLimitError('structure', `is nested more than ${MAX_DEPTH} levels deep`)
+    }
+    if (++containers > MAX_CONTAINERS) {
+      throw new JsonLimitError('structure', `holds more than ${MAX_CONTAINERS} objects and arrays`)
+    }
+  }
+}
+
+/** Reads a body as text, and stops at the first chunk that breaks a limit. */
+export async function readJsonText(
+  body: ReadableStream<Uint8Array> | null,
+  maxBytes: number,
+): Promise<string> {
+  const guard = createJsonGuard(maxBytes)
+  const decoder = new TextDecoder()
+  let text = ''
+  for await (const chunk of body ?? []) {
+    guard(chunk)
+    text += decoder.decode(chunk, { stream: true })
+  }
+  return text + decoder.decode()
+}

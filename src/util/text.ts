@@ -1,0 +1,16 @@
+/** The first `length` UTF-16 units, or one fewer where that would split a surrogate pair. */
+export function head(text: string, length: number): string {
+  const splitsPair = (text.codePointAt(length - 1) ?? 0) > 0xffff
+  return text.slice(0, splitsPair ? length - 1 : length)
+}
+
+/** The function names that every provider accepts. */
+export const TOOL_NAME = /^[A-Za-z_][\w-]{0,63}$/
+
+export function legalToolName(name: string): string {
+  if (TOOL_NAME.test(name)) return name
+  return name
+    .replace(/[^\w-]/g, '_')
+    .replace(/^(?![A-Za-z_])/, '_')
+    .slice(0, 64)
+}
