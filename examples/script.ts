@@ -7,7 +7,7 @@ export type Move = string | { tool: string; arguments?: object }
 type Plan = () => Generator<Exclude<Move, string>, string, never>
 
 const PLANS: { prompt: string; keywords: RegExp; plan: Plan }[] = [
-  { prompt: 'Summarize this assessment', keywords: /summar|overview|about/i, plan: summarize },
+  { prompt: 'Summarize this assessment', keywords: /summar|overview/i, plan: summarize },
   { prompt: 'Resolve the top finding', keywords: /resolve|fix|close/i, plan: resolve },
   { prompt: 'Check the evidence', keywords: /evidence|check|document/i, plan: check },
   { prompt: 'Schedule a review', keywords: /schedule|book/i, plan: schedule },
