@@ -1,0 +1,29 @@
+<script setup lang="ts">
+import { shallowRef } from 'vue'
+import type { Message } from '../../protocol/events.ts'
+import { textOf } from './content.ts'
+import { useWidget } from './context.ts'
+import { Icon } from './icons.ts'
+import MarkdownText from './MarkdownText.vue'
+import MediaParts from './MediaParts.vue'
+
+defineProps<{ message: Message }>()
+const { strings } = useWidget()
+const opened = shallowRef(false)
+</script>
+
+<template>
+  <div v-if="message.role === 'user'" class="bc-user">
+    <span class="bc-hidden">{{ strings.you }}: </span>
+    <MediaParts :content="message.content" />
+    <div class="bc-bubble bc-plain" dir="auto">{{ textOf(message.content) }}</div>
+  </div>
+  <div v-else-if="message.role === 'assistant'" class="bc-assistant">
+    <span class="bc-hidden">{{ strings.title }}: </span>
+    <MarkdownText :text="message.content ?? ''" />
+  </div>
+  <details v-else-if="message.role === 'reasoning'" class="bc-reasoning" @toggle="opened = true">
+    <summary>{{ strings.reasoning }}<Icon name="chevron" /></summary>
+    <MarkdownText v-if="opened" :text="message.content" />
+  </details>
+</template>

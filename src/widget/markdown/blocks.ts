@@ -1,0 +1,52 @@
+import { Lexer, type Token } from 'marked'
+
+const MAX_EMPHASIS_MARKS = 600
+
+/** Pairing emphasis marks takes quadratic time, so a paragraph full of them stays plain text. */
+class BoundedLexer extends Lexer {
+  override inlineTokens(text: string, tokens: Token[] = []): Token[] {
+    if (text.split(/[*_~]/).length <= MAX_EMPHASIS_MARKS) return super.inlineTokens(text, tokens)
+    tokens.push({ type: 'text', raw: text, text })
+    return tokens
+  }
+}
+
+/**
+ * Returns a function that splits a growing Markdown text into blocks. Blocks that more text can
+ * no longer change are not parsed again and keep their identity, so they are not rendered again.
+ */
+export function createBlockLexer() {
+  let settled: Token[] = []
+  let settledText = ''
+
+  return (source: string): Token[] => {
+    const text = source.replace(/\r\n?/g, '\n')
+    // A link definition changes blocks anywhere in the text.
+    const mayDefineLinks = /^[\s>*+\-\d.)]{0,40}\[[^\]]{1,999}\]:/m.test(text)
+    if (mayDefineLinks || !text.startsWith(settledText)) [settled, settledText] = [[], '']
+    const fresh = lex(text.slice(settledText.length))
+    const blocks = [...settled, ...fresh]
+
+    // A block is over when a blank line and a whole line of another block follow it.
+    const wholeLines = text.slice(0, text.lastIndexOf('\n') + 1)
+    let offset = settledText.length
+    for (const [index, { raw, type }] of fresh.entries()) {
+      if (mayDefineLinks || !text.startsWith(raw, offset) || offset >= wholeLines.length) break
+      if (type !== 'space' && text.endsWith('\n\n', offset)) {
+        settled = blocks.slice(0, blocks.length - fresh.length + index)
+        settledText = text.slice(0, offset)
+      }
+      offset += raw.length
+    }
+    return blocks
+  }
+}
+
+function lex(text: string): Token[] {
+  try {
+    return new BoundedLexer({ gfm: true, breaks: true }).lex(text)
+  } catch {
+    // Nesting deep enough overflows the stack.
+    return [{ type: 'html', block: true, raw: text, text }]
+  }
+}

@@ -1,0 +1,102 @@
+import type { ImagePart, Interrupt, ResumeEntry, UserMessage } from '@ag-ui/core'
+import type { ContextEntry } from '../../metadata/index.ts'
+import { ChatError, toChatError } from './errors.ts'
+import { randomId } from './ids.ts'
+import { createRunner, type RunnerHost, type Submission } from './runner.ts'
+import { isBusy } from './state.ts'
+import type { ChatState, Draft } from './types.ts'
+
+/** Refusals which show that the thread has moved on without this page. */
+const OUT_OF_DATE = ['thread_busy', 'nothing_to_run', 'unknown_interrupt']
+
+export type Chat = ReturnType<typeof createChat>
+
+/** What a user can do in one chat. */
+export function createChat(state: ChatState, host: RunnerHost & { metadata(): ContextEntry[] }) {
+  const runner = createRunner(state, host)
+  /** The turn that this page started last, by its user message. */
+  let turn: { id: string; context: ContextEntry[] } | undefined
+  let unsent: (Draft & { id: string }) | undefined
+  let answered: { all: Interrupt[]; remaining?: Interrupt[]; resume: ResumeEntry[] } | undefined
+
+  const lastQuestion = () => state.messages.findLast((message) => message.role === 'user')
+
+  function readMetadata(): ContextEntry[] {
+    try {
+      return host.metadata()
+    } catch (thrown) {
+      state.error = toChatError(thrown)
+      throw thrown
+    }
+  }
+
+  /** Resolves to the error if the service refused this very submission. */
+  async function submit(submission: Submission) {
+    const error = await runner.submit(submission)
+    if (!error || runner.trouble.refused !== submission) return undefined
+    if (error.code === 'unknown_interrupt' || error.code === 'interrupt_expired') {
+      Object.assign(state, { interrupts: [], status: 'idle' })
+      runner.trouble.refused = undefined
+    }
+    if (host.persist && OUT_OF_DATE.includes(error.code)) void runner.follow()
+    return (state.error = error)
+  }
+
+  /** Resolves to false if the chat was closed before the service had the message. */
+  async function send(text: string, images: ImagePart[] = []): Promise<boolean> {
+    if (!text.trim() && images.length === 0) return true
+    if (state.status !== 'loading' && isBusy(state.status)) throw new ChatError('thread_busy')
+    // The same ids let the service see that a message whose reply was lost is not a new one.
+    const isRepeat = unsent?.text === text && unsent.images.length + images.length === 0
+    const { id } = (unsent = { text, images, id: (isRepeat && unsent?.id) || randomId() })
+    const context = readMetadata()
+    if (state.status === 'loading') await runner.ended()
+    if (runner.isClosed()) return false
+    if (isBusy(state.status)) throw new ChatError('thread_busy')
+
+    const { draft } = state
+    if (draft.text === text) Object.assign(draft, { text: '', images: [] })
+    const parts = [...(text ? [{ type: 'text' as const, text }] : []), ...images]
+    const message: UserMessage = { id, role: 'user', content: images.length > 0 ? parts : text }
+    const previousTurn = turn
+    turn = { id, context }
+    unsent = undefined
+    const refusal = await submit({ runId: id, context, added: [message] })
+    if (!refusal) return !runner.trouble.refused
+    turn = previousTurn
+    unsent = { text, images, id }
+    if (!draft.text && draft.images.length === 0) Object.assign(draft, { text, images })
+    throw refusal
+  }
+
+  async function respond(interruptId: string, payload?: unknown) {
+    const { interrupts } = state
+    if (state.status !== 'paused' || !interrupts.some(({ id }) => id === interruptId)) return
+    const context = turn && turn.id === lastQuestion()?.id ? turn.context : readMetadata()
+    // The service takes the answers to all pauses of a run together.
+    if (answered?.remaining !== interrupts) answered = { all: interrupts, resume: [] }
+    const { all, resume } = answered
+    const status = payload == null ? 'cancelled' : 'resolved'
+    resume.push({ interruptId, status, payload: payload ?? undefined })
+    state.interrupts = answered.remaining = interrupts.filter(({ id }) => id !== interruptId)
+    if (state.interrupts.length > 0) return
+    state.interrupts = all
+    unsent = undefined
+    await submit({ runId: randomId(), context, added: [], resume })
+  }
+
+  async function retry() {
+    if (isBusy(state.status)) return
+    const { refused, behind } = runner.trouble
+    if (unsent && state.error) return void (await send(unsent.text, unsent.images))
+    if (refused && !refused.kept && state.error) return void (await submit(refused))
+    if (behind && state.error) return runner.follow()
+    const question = lastQuestion()
+    if (!question) return
+    turn = { id: question.id, context: readMetadata() }
+    const kept = state.messages.slice(0, state.messages.indexOf(question))
+    await submit({ runId: randomId(), context: turn.context, kept, added: [question] })
+  }
+
+  return { ...runner, persist: host.persist, state, send, respond, retry }
+}
