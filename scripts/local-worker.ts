@@ -19,6 +19,8 @@ export interface WorkerOptions {
   port?: number
   /** Gets each line that the Worker writes to its console. */
   onLog?: (line: string) => void
+  /** Adds workerd's own reports to the lines, uncaught errors among them. */
+  verbose?: boolean
 }
 
 export interface LocalWorker {
@@ -46,6 +48,7 @@ export async function startWorker(options: WorkerOptions = {}): Promise<LocalWor
       ratelimits: rateLimit ? ratelimits : undefined,
       resourcePersistencePath: options.persist,
       handleStructuredLogs: ({ message }) => onLog(message),
+      verbose: options.verbose,
       cf: false,
       host: '127.0.0.1',
       port: options.port ?? 0,

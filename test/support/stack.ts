@@ -54,6 +54,9 @@ export async function startStack<Name extends string = never>(options: StackOpti
   return {
     ...createClient(worker.url),
     url: worker.url,
+    get miniflare() {
+      return worker.miniflare
+    },
     model,
     servers,
     /** The Worker's console lines. They arrive a little after the reply: use `expect.poll`. */
