@@ -1,7 +1,8 @@
 import * as z from 'zod'
 import type { Variables } from './parse.ts'
-import { fieldName, fillSecrets, httpUrl, invalidSetting } from './parse.ts'
+import { fieldName, httpUrl, invalidSetting } from './parse.ts'
 import { parseSetting, readJson, settingsObject, unwrap } from './parse.ts'
+import { fillSecrets } from './secrets.ts'
 
 export interface JwtConfig {
   /** A shared secret, or where the public keys are. */
@@ -23,7 +24,7 @@ export function readAuth(value: unknown, env: Variables): JwtConfig | 'none' {
   const text = z
     .string()
     .transform((raw) => fillSecrets('AUTH', raw, env).trim())
-    .pipe(z.string().min(1))
+    .pipe(z.string().min(1, 'it is empty'))
   const texts = z.union([text, z.array(text).min(1)], 'expected text, or a list of it').optional()
   const schema = settingsObject({
     jwksUrl: text.pipe(httpUrl).optional(),
@@ -36,8 +37,8 @@ export function readAuth(value: unknown, env: Variables): JwtConfig | 'none' {
   if (!jwksUrl === !secret)
     throw invalidSetting('AUTH', 'needs exactly one of "jwksUrl" and "secret"')
   // Anyone who has a public key could sign with it as a shared secret.
-  if (secret?.startsWith('-----BEGIN')) {
-    throw invalidSetting('AUTH.secret', 'is a PEM key, not a shared secret; use "jwksUrl"')
+  if (secret && /^-----BEGIN|"kty"|^https?:\/\//.test(secret)) {
+    throw invalidSetting('AUTH.secret', 'is a key or a URL, not a shared secret; use "jwksUrl"')
   }
   return { key: jwksUrl ?? new TextEncoder().encode(secret), ...rest }
 }

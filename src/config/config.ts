@@ -2,6 +2,7 @@ import * as z from 'zod'
 import { readAuth } from './auth.ts'
 import { readLimits } from './limits.ts'
 import { readModel, readModelOptions, type Model } from './model.ts'
+import { looksLike } from './names.ts'
 import type { AppOptions, User } from './options.ts'
 import { readOrigins } from './origins.ts'
 import { invalidSetting, parseSetting, type Variables } from './parse.ts'
@@ -35,7 +36,8 @@ function createConfig(options: AppOptions, env: Variables) {
       options.modelBaseUrl ?? variable('MODEL_BASE_URL'),
       options.modelApiKey ?? variable('MODEL_API_KEY'),
     )
-  const prompt = (value: unknown) => parseSetting('SYSTEM_PROMPT', z.string().optional(), value)
+  const prompt = (value: unknown) =>
+    parseSetting('SYSTEM_PROMPT', z.string().optional(), value ?? undefined)
 
   /** A setting that code may give as a function of the user. */
   function perUser<T>(option: unknown, name: string, read: (value: unknown, fixed: boolean) => T) {
@@ -74,9 +76,12 @@ function createConfig(options: AppOptions, env: Variables) {
 function readVariable(env: Variables, name: string): unknown {
   const value = env[name]
   if (value !== undefined) return typeof value === 'string' && !value.trim() ? undefined : value
-  const skeleton = (key: string) => key.toUpperCase().replace(/[^A-Z0-9]|S$/g, '')
-  const nearMiss = Object.keys(env).find((key) => key !== name && skeleton(key) === skeleton(name))
-  if (nearMiss) throw invalidSetting(name, `is not set, but ${nearMiss} is; rename it`)
+  const nearMiss = Object.keys(env).find((key) => key !== name && looksLike(key, name))
+  if (nearMiss)
+    throw invalidSetting(
+      name,
+      `is not set, but ${nearMiss} is; rename it, or set ${name} to a blank`,
+    )
   return undefined
 }
 

@@ -13,10 +13,16 @@ export interface Endpoint {
 
 export type Model = Endpoint | AnyTextAdapter
 
-const name = z.string().transform(unwrap).pipe(z.string().min(1))
+const name = z
+  .string()
+  .transform(unwrap)
+  .pipe(z.string().regex(/^[^\p{C}“”]+$/u, 'expected the name of a model, on one line'))
+
+/** People paste the URL of whichever request the provider's page showed. */
+const ENDPOINT = /(\/+(chat\/completions|completions|responses|models))?\/*$/
 
 const completionsUrl = httpUrl.transform((url) => {
-  url.pathname = `${url.pathname.replace(/(\/+chat\/completions)?\/*$/, '')}/chat/completions`
+  url.pathname = `${url.pathname.replace(ENDPOINT, '')}/chat/completions`
   return url.href
 })
 

@@ -74,3 +74,26 @@ export interface AppOptions<Env = object> {
   /** Gets errors whole. They may quote messages or metadata, so the service never logs them. */
   onError?: (error: unknown, context: { env: Env; threadId?: string; runId?: string }) => unknown
 }
+
+const IS_OPTION: Record<keyof AppOptions, true> = {
+  model: true,
+  modelBaseUrl: true,
+  modelApiKey: true,
+  modelOptions: true,
+  systemPrompt: true,
+  mcpServers: true,
+  auth: true,
+  authenticate: true,
+  allowedOrigins: true,
+  limits: true,
+  requestMeta: true,
+  onError: true,
+}
+
+/** wrangler checks no types, and a misspelt `authenticate` or `requestMeta` would guard nothing. */
+export function checkOptionNames(options: object): void {
+  const unknown = Object.keys(options).find((name) => !Object.hasOwn(IS_OPTION, name))
+  if (unknown === undefined) return
+  const known = Object.keys(IS_OPTION).join(', ')
+  throw new TypeError(`createApp() has no option "${unknown}"; the options are ${known}.`)
+}

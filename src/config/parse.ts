@@ -4,6 +4,7 @@ import { METADATA_PREFIX } from '../metadata/index.ts'
 import { checkName } from '../metadata/rules.ts'
 import { Refusal } from '../util/errors.ts'
 import { issuePath } from '../util/issues.ts'
+import { mention } from './names.ts'
 
 export type Variables = Readonly<Record<string, unknown>>
 
@@ -13,13 +14,19 @@ export function invalidSetting(name: string, problem: string): Refusal {
 }
 
 export function parseSetting<T>(name: string, schema: z.ZodType<T>, value: unknown): T {
-  const result = schema.safeParse(value)
+  const result = schema.safeParse(value, { reportInput: true })
   if (result.success) return result.data
   // A misspelt key also makes the right one missing; the misspelling is the cause.
   const { issues } = result.error
   const issue = issues.find(({ code }) => code === 'unrecognized_keys') ?? issues[0]!
-  const message = issue.code === 'invalid_key' ? issue.issues[0]?.message : issue.message
-  throw invalidSetting(issuePath(issue, name), `is invalid: ${message}`)
+  const path = issue.path.map((key) => (typeof key === 'string' ? mention(key) : key))
+  if (issue.code === 'invalid_key') {
+    const owner = issuePath({ ...issue, path: path.slice(0, -1) }, name)
+    throw invalidSetting(owner, `has an invalid key: ${issue.issues[0]?.message}`)
+  }
+  const reason = issue.message.replace(/^Invalid \w+: /, '')
+  const problem = issue.input === undefined ? 'is not set' : `is invalid: ${reason}`
+  throw invalidSetting(issuePath({ ...issue, path }, name), problem)
 }
 
 /** An object whose unknown keys are refused, with the known ones named. */
@@ -27,7 +34,7 @@ export function settingsObject<Shape extends z.ZodRawShape>(shape: Shape) {
   return z.strictObject(shape, {
     error: (issue) =>
       issue.code === 'unrecognized_keys'
-        ? `unknown key "${issue.keys[0]}"; the keys are ${Object.keys(shape).join(', ')}`
+        ? `unknown key "${mention(issue.keys[0]!)}"; the keys are ${Object.keys(shape).join(', ')}`
         : undefined,
   })
 }
@@ -36,7 +43,7 @@ export function settingsObject<Shape extends z.ZodRawShape>(shape: Shape) {
 export function unwrap(text: string): string {
   return text
     .trim()
-    .replace(/^(["'])(.*)\1$/s, '$2')
+    .replace(/^(["'`])(.*)\1$|^[“‘„](.*)[”’“]$/s, '$2$3')
     .trim()
 }
 
@@ -50,29 +57,22 @@ export function readJson(name: string, value: unknown): unknown {
   if (!error) return parsed
   const lines = text.slice(0, error.offset).split('\n')
   const place = `line ${lines.length}, column ${lines.at(-1)!.length + 1}`
-  const hint = /[“”‘’']/.test(text.charAt(error.offset)) ? '; use straight double quotes' : ''
-  throw invalidSetting(
-    name,
-    `is not valid JSON: ${printParseErrorCode(error.error)} at ${place}${hint}`,
-  )
+  const fault = printParseErrorCode(error.error).replace(/\B[A-Z]/g, ' $&')
+  const hint = hintAt(text.slice(error.offset, error.offset + error.length))
+  throw invalidSetting(name, `is not valid JSON: ${fault.toLowerCase()} at ${place}${hint}`)
 }
 
-/** Fills `${NAME}` from Worker secrets, and the forms of it that editors' mcp.json files use. */
-export function fillSecrets(name: string, text: string, env: Variables): string {
-  return text.replace(/\$\{([^}]*)\}/g, (_, reference: string) => {
-    const [, secret, fallback] = /^(?:env:)?(\w+)(?::-(.*))?$/.exec(reference.trim()) ?? []
-    if (!secret)
-      throw invalidSetting(name, 'has a placeholder that is not ${NAME} of a Worker secret')
-    const value = env[secret]
-    const filled = typeof value === 'string' || typeof value === 'number' ? unwrap(`${value}`) : ''
-    if (filled || fallback !== undefined) return filled || fallback!
-    throw invalidSetting(name, `needs the Worker secret ${secret}, which is not set`)
-  })
+function hintAt(token: string): string {
+  if (/[“”„‘’']/.test(token)) return '; use straight double quotes'
+  if (/[\u00a0\u200b-\u200d\u2060\ufeff]/.test(token)) return '; remove the invisible character'
+  return token.startsWith('\\') ? '; remove the backslashes before its quotes' : ''
 }
 
 export const httpUrl = z
   .string()
-  .transform((text) => URL.parse(unwrap(text)))
+  .transform(unwrap)
+  .refine((text) => !/^[^?]*[\s<>{}]/.test(text), 'a URL cannot hold a space or a placeholder')
+  .transform((text) => URL.parse(text))
   .refine(
     (url) => /^https?:$/.test(url?.protocol ?? ''),
     'expected a URL that starts with https:// or http://',
@@ -85,16 +85,18 @@ export const headerValue = z
   .trim()
   .regex(/^[\t -~]*$/, 'a line break or a character outside ASCII cannot be sent in a header')
 
-/** A number, also as TOML and dashboards quote it. */
+/** A number, also as TOML and dashboards quote it. Not "5.000", which may mean five thousand. */
 export function numeric(schema: z.ZodNumber) {
   const read = (value: unknown) =>
-    typeof value === 'string' && value.trim() ? Number(value) : value
+    typeof value === 'string' && /^\s*(\d+(\.\d\d?)?|0\.\d+)\s*$/.test(value)
+      ? Number(value)
+      : value
   return z.preprocess(read, schema)
 }
 
 export function listOf<T>(item: z.ZodType<T>) {
   const read = (value: unknown) =>
-    typeof value === 'string' ? value.split(/[\s,]+/).filter(Boolean) : value
+    typeof value === 'string' ? value.split(/[\s,;]+/).filter(Boolean) : value
   return z.preprocess(read, z.array(item))
 }
 

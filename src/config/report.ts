@@ -1,4 +1,4 @@
-import { Refusal } from '../util/errors.ts'
+import { asRefusal, Refusal } from '../util/errors.ts'
 import type { Config } from './config.ts'
 
 /** Hands an error to the operator's `onError`. Never rejects. */
@@ -20,13 +20,12 @@ export function problemResponse(
   config: Config,
   ctx: Pick<ExecutionContext, 'waitUntil'>,
 ): Response {
-  if (error instanceof Refusal) return error.toResponse()
-  console.error(
-    JSON.stringify({
-      event: 'request_failed',
-      error: error instanceof Error ? error.name : typeof error,
-    }),
-  )
+  const refusal = asRefusal(error)
+  if (refusal && refusal.status < 500) return refusal.toResponse()
+  const failure = refusal ?? new Refusal(500, 'internal_error', 'The request failed unexpectedly.')
+  // The operator has to act on these, and the caller is often not the operator.
+  const { code, message } = failure
+  console.error(JSON.stringify({ event: 'request_failed', error: { code, message } }))
   ctx.waitUntil(reportError(error, config))
-  return new Refusal(500, 'internal_error', 'The request failed unexpectedly.').toResponse()
+  return failure.toResponse()
 }

@@ -1,10 +1,17 @@
 import * as z from 'zod'
 import { isRecord } from '../util/json.ts'
+import { mention } from './names.ts'
 import type { Variables } from './parse.ts'
-import { fieldName, fillSecrets, headerValue, httpUrl, invalidSetting, listOf } from './parse.ts'
+import { fieldName, headerValue, httpUrl, invalidSetting, listOf } from './parse.ts'
 import { numeric, parseSetting, readJson, settingsObject } from './parse.ts'
+import { fillSecrets } from './secrets.ts'
 
-const toolNames = listOf(z.string().trim()).optional()
+// A pattern would match no tool, and so deny none.
+const toolName = z
+  .string()
+  .trim()
+  .regex(/^[^*]*$/, 'expected the exact name of a tool, not a pattern')
+const toolNames = listOf(toolName).optional()
 const fieldNames = listOf(fieldName).optional()
 
 const serverSchema = settingsObject({
@@ -25,24 +32,26 @@ const serverSchema = settingsObject({
   approval: z.enum(['writes', 'always', 'never']).default('writes'),
   resources: z.boolean().default(false),
   toolsTtlSeconds: numeric(z.number().nonnegative()).optional(),
+  disabled: z.boolean().optional(),
 })
 
 export type ServerConfig = z.output<typeof serverSchema> & { name: string; service?: Fetcher }
 
 /** Keys that editors keep in mcp.json for themselves. */
-const EDITOR_KEYS = new Set(['type', 'disabled', 'description', 'gallery', 'version'])
+const EDITOR_KEYS = /^(type|description|gallery|version|dev|env|timeout|alwaysLoad)$/
+const WRAPPER = /^(mcp|(mcp_?)?servers)$/i
 
 /**
  * @param secrets Whether `${NAME}` reads a Worker secret. Not so in what a per-user function
  * returns: a tenant's text must not be able to name one.
  */
 export function readServers(value: unknown, env: Variables, secrets: boolean): ServerConfig[] {
-  const entries = Object.entries(unwrapServers(readJson('MCP_SERVERS', value ?? {})))
-  return entries.flatMap(([name, entry]) => {
+  const root = readJson('MCP_SERVERS', value ?? {})
+  return entriesOf(root).flatMap(([name, entry]) => {
     // The name is not quoted here: in a setting of the wrong shape it can be anything.
     if (!isRecord(entry)) throw invalidSetting('MCP_SERVERS', SHAPE)
     if (entry.disabled === true) return []
-    const setting = `MCP_SERVERS.${name}`
+    const setting = `MCP_SERVERS.${mention(name)}`
     const fill = (text: unknown) =>
       secrets && typeof text === 'string' ? fillSecrets(setting, text, env) : text
     const server = parseSetting(setting, serverSchema, normalize(setting, entry, fill))
@@ -53,10 +62,26 @@ export function readServers(value: unknown, env: Variables, secrets: boolean): S
 
 const SHAPE = 'must be an object like { "<name>": { "url": "https://…" } }'
 
-function unwrapServers(root: unknown): Record<string, unknown> {
+/** Looks through the wrappers of editors' files, and past the other things that those files hold. */
+function entriesOf(root: unknown): [string, unknown][] {
   if (!isRecord(root)) throw invalidSetting('MCP_SERVERS', SHAPE)
-  const wrapped = root.mcpServers ?? root.servers
-  return isRecord(wrapped) && typeof wrapped.url !== 'string' ? wrapped : root
+  const entries = Object.entries(root)
+  if (!entries.some(isWrapper))
+    return entries.filter(([key, value]) => key !== 'inputs' || isRecord(value))
+  return entries.flatMap((entry) => {
+    if (isWrapper(entry)) return entriesOf(entry[1])
+    return isServer(entry[1]) ? [entry] : []
+  })
+}
+
+function isWrapper([key, value]: [string, unknown]): boolean {
+  // A server that is named "mcp" and has a misspelt "url" still holds text, which no wrapper does.
+  const holdsText = isRecord(value) && Object.values(value).some((item) => typeof item === 'string')
+  return WRAPPER.test(key) && !holdsText
+}
+
+function isServer(value: unknown): boolean {
+  return isRecord(value) && ('url' in value || 'command' in value)
 }
 
 function normalize(
@@ -70,6 +95,12 @@ function normalize(
       'has a "command", which a Worker cannot run; give the "url" of a remote server',
     )
   }
+  if (entry.oauth || entry.headersHelper || isRecord(entry.auth)) {
+    throw invalidSetting(
+      setting,
+      'signs in by OAuth or a script, which a Worker cannot do; give "headers", or "auth": "user"',
+    )
+  }
   if (entry.type !== undefined && !/^(streamable[-_]?)?http$/i.test(String(entry.type))) {
     throw invalidSetting(
       `${setting}.type`,
@@ -78,7 +109,7 @@ function normalize(
   }
   const { url, headers } = entry
   return {
-    ...Object.fromEntries(Object.entries(entry).filter(([key]) => !EDITOR_KEYS.has(key))),
+    ...Object.fromEntries(Object.entries(entry).filter(([key]) => !EDITOR_KEYS.test(key))),
     url: fill(url),
     headers: isRecord(headers)
       ? Object.fromEntries(Object.entries(headers).map(([key, text]) => [key, fill(text)]))

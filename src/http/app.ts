@@ -2,7 +2,7 @@ import widgetScript from '#widget-script'
 import { Hono } from 'hono'
 import { etag } from 'hono/etag'
 import { configFor } from '../config/config.ts'
-import type { AppOptions } from '../config/options.ts'
+import { checkOptionNames, type AppOptions } from '../config/options.ts'
 import { problemResponse } from '../config/report.ts'
 import { Pauses } from '../thread/pauses.ts'
 import { ThreadList } from '../thread/thread-list.ts'
@@ -33,6 +33,7 @@ export interface App<Env> {
 export function createApp<Env extends object = Record<string, unknown>>(
   typedOptions: AppOptions<Env> = {},
 ): App<Env> {
+  checkOptionNames(typedOptions)
   // Inside, `env` is only passed along.
   const options = typedOptions as AppOptions
   const app = new Hono<AppEnv>()
@@ -42,8 +43,8 @@ export function createApp<Env extends object = Record<string, unknown>>(
       c.set('config', configFor(options, c.env))
       return next()
     }, checkOrigin)
-    .post('/agent', identifyCaller, limitRate, runAgent)
-    .get('/status', identifyCaller, showStatus)
+    .post('/agent', identifyCaller, limitRate('runs'), runAgent)
+    .get('/status', identifyCaller, limitRate('status checks'), showStatus)
     .use('/threads/*', identifyCaller)
     .route('/threads', threadRoutes)
     .notFound(() => new Refusal(404, 'not_found', 'No such route.').toResponse())

@@ -1,5 +1,6 @@
 import type { MiddlewareHandler } from 'hono'
 import { cors } from 'hono/cors'
+import { invalidSetting } from '../config/parse.ts'
 import { Refusal } from '../util/errors.ts'
 import type { AppContext, AppEnv } from './context.ts'
 import { identify } from './identity.ts'
@@ -29,17 +30,20 @@ export const identifyCaller: MiddlewareHandler<AppEnv> = async (c, next) => {
 }
 
 export function rateLimiterOf(c: AppContext): RateLimit | undefined {
-  return c.var.config.env.RATE_LIMIT as RateLimit | undefined
+  const limiter = c.var.config.env.RATE_LIMIT as RateLimit | undefined
+  if (limiter === undefined || typeof limiter.limit === 'function') return limiter
+  throw invalidSetting('RATE_LIMIT', 'must be a [[ratelimits]] binding in wrangler.toml')
 }
 
-export const limitRate: MiddlewareHandler<AppEnv> = async (c, next) => {
-  const { user, issuer } = c.var.caller
-  // Not by client key: anyone can make up another.
-  const key = JSON.stringify(user ? [issuer, user.id] : (c.req.header('CF-Connecting-IP') ?? ''))
-  const outcome = await rateLimiterOf(c)?.limit({ key })
-  if (outcome?.success === false) {
+/** Each kind of request is counted apart, so that a monitor uses up no one's runs. */
+export function limitRate(kind: 'runs' | 'status checks'): MiddlewareHandler<AppEnv> {
+  return async (c, next) => {
+    const { user, issuer } = c.var.caller
+    // Not by client key: anyone can make up another.
+    const caller = user ? [issuer, user.id] : c.req.header('CF-Connecting-IP')
+    const outcome = await rateLimiterOf(c)?.limit({ key: JSON.stringify([kind, caller]) })
+    if (outcome?.success !== false) return next()
     const headers = { 'Retry-After': RETRY_AFTER_SECONDS }
-    throw new Refusal(429, 'rate_limited', 'Too many runs. Try again in a minute.', { headers })
+    throw new Refusal(429, 'rate_limited', `Too many ${kind}. Try again in a minute.`, { headers })
   }
-  return next()
 }

@@ -1,4 +1,5 @@
 import type * as z from 'zod'
+import { invalidSetting } from '../config/parse.ts'
 import { decodeMetadata, MetadataError, type Metadata } from '../metadata/index.ts'
 import type { RunRequest } from '../run/request.ts'
 import { Refusal } from '../util/errors.ts'
@@ -6,14 +7,12 @@ import { issuePath } from '../util/issues.ts'
 import { JsonLimitError, readJsonText } from '../util/json-guard.ts'
 import { isRecord, parseJson } from '../util/json.ts'
 import type { AppContext } from './context.ts'
-import { withPins } from './identity.ts'
+import { withPins } from './pins.ts'
 import { inputSchema } from './input-schema.ts'
 
 const JSON_TYPE = /^application\/(?:[\w.-]+\+)?json\s*(?:;|$)/i
 const TRACEPARENT = /^(?!ff)[\da-f]{2}-(?!0{32})[\da-f]{32}-(?!0{16})[\da-f]{16}-[\da-f]{2}$/
 const MAX_LISTED_FAULTS = 20
-/** Of each list beside `messages`. It bounds what checking a hostile body costs. */
-const MAX_ENTRIES = 1000
 
 /** Reads and checks the body of a run, or throws the `Refusal` that names what is wrong. */
 export async function readRunRequest(c: AppContext): Promise<RunRequest> {
@@ -21,18 +20,11 @@ export async function readRunRequest(c: AppContext): Promise<RunRequest> {
   const limits = config.limits()
   const body = await readBody(c.req.raw, limits.bodyBytes)
   const fields = readMetadata(body.context)
-  if (lengthOf(body.messages) > limits.messages) {
+  if (Array.isArray(body.messages) && body.messages.length > limits.messages) {
     throw new Refusal(
       422,
       'too_many_messages',
       `A request holds at most ${limits.messages} messages.`,
-    )
-  }
-  if (Math.max(lengthOf(body.tools), lengthOf(body.resume)) > MAX_ENTRIES) {
-    throw new Refusal(
-      422,
-      'invalid_body',
-      `"tools" and "resume" hold at most ${MAX_ENTRIES} entries each.`,
     )
   }
 
@@ -48,7 +40,7 @@ export async function readRunRequest(c: AppContext): Promise<RunRequest> {
       inputSchema: parameters,
     })),
     resume: input.resume ?? [],
-    metadata: withPins(fields, caller),
+    metadata: withPins(fields, caller.user?.pinned),
     user: caller.user,
     userToken: caller.token,
     traceparent: traceparent && TRACEPARENT.test(traceparent) ? traceparent : undefined,
@@ -66,12 +58,13 @@ export function check<T>(schema: z.ZodType<T>, value: unknown, code: string): T 
 }
 
 async function readBody(
-  { headers, body }: Request,
+  { headers, body, bodyUsed }: Request,
   maxBytes: number,
 ): Promise<Record<string, unknown>> {
   if (!JSON_TYPE.test(headers.get('Content-Type') ?? '')) {
     throw new Refusal(415, 'unsupported_media_type', 'Send the body as application/json.')
   }
+  if (bodyUsed) throw invalidSetting('authenticate', 'must not read the body of the request')
   const tooLarge = () =>
     new Refusal(413, 'body_too_large', `The body is larger than ${maxBytes} bytes.`)
   if (Number(headers.get('Content-Length')) > maxBytes) throw tooLarge()
@@ -95,8 +88,4 @@ function readMetadata(context: unknown): Metadata {
     if (!(error instanceof MetadataError)) throw error
     throw new Refusal(422, error.code, error.faults[0]!.message, { faults: error.faults })
   }
-}
-
-function lengthOf(list: unknown): number {
-  return Array.isArray(list) ? list.length : 0
 }

@@ -1,9 +1,12 @@
-import { createRemoteJWKSet, errors, jwtVerify, type JWTPayload, type JWTVerifyGetKey } from 'jose'
+import { createRemoteJWKSet, errors, jwtVerify } from 'jose'
+import type { JWTPayload, JWTVerifyGetKey, JWTVerifyOptions } from 'jose'
 import type { JwtConfig } from '../config/auth.ts'
 import { Refusal } from '../util/errors.ts'
 
 /** Clocks of issuers drift. */
 const CLOCK_TOLERANCE_SECONDS = 5
+/** How soon an unknown key id may fetch the keys again. Until then a new key's tokens get 401. */
+const REFETCH_GAP_MS = 5000
 
 const keySources = new WeakMap<JwtConfig, JWTVerifyGetKey>()
 
@@ -19,7 +22,7 @@ export async function verifyToken(
   const keys = keySources.get(auth) ?? (key instanceof URL ? publishedKeys(key) : () => key)
   keySources.set(auth, keys)
 
-  const { payload } = await jwtVerify(token, keys, {
+  const { payload } = await verifyWithAny(token, keys, {
     issuer,
     audience,
     algorithms: key instanceof URL ? undefined : ['HS256', 'HS384', 'HS512'],
@@ -37,8 +40,24 @@ export async function verifyToken(
   return { ...payload, sub: payload.sub }
 }
 
+/** While an issuer rotates its keys, a token with no key id matches several. */
+async function verifyWithAny(token: string, keys: JWTVerifyGetKey, options: JWTVerifyOptions) {
+  try {
+    return await jwtVerify(token, keys, options)
+  } catch (error) {
+    if (!(error instanceof errors.JWKSMultipleMatchingKeys)) throw error
+    for await (const key of error) {
+      const verified = await jwtVerify(token, key, options).catch((failure: unknown) => {
+        if (!(failure instanceof errors.JWSSignatureVerificationFailed)) throw failure
+      })
+      if (verified) return verified
+    }
+    throw error
+  }
+}
+
 function publishedKeys(url: URL): JWTVerifyGetKey {
-  const keySet = createRemoteJWKSet(url)
+  const keySet = createRemoteJWKSet(url, { cooldownDuration: REFETCH_GAP_MS })
   return (header, token) =>
     keySet(header, token).catch((error: unknown) => {
       const isTokenAtFault = [
@@ -47,7 +66,7 @@ function publishedKeys(url: URL): JWTVerifyGetKey {
         errors.JOSENotSupported,
       ].some((kind) => error instanceof kind)
       if (isTokenAtFault) throw error
-      throw new Refusal(503, 'auth_unavailable', 'The keys at AUTH.jwksUrl could not be fetched.')
+      throw new Refusal(503, 'auth_unavailable', 'No key set could be fetched from AUTH.jwksUrl.')
     })
 }
 

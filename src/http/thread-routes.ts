@@ -23,7 +23,7 @@ export const threadRoutes = new Hono<AppEnv>()
     const page = await list.page(check(pageQuery, c.req.query(), 'invalid_query'))
     return c.json(page, 200, { 'Cache-Control': 'no-store' })
   })
-  .post('/:id/runs', limitRate, (c) =>
+  .post('/:id/runs', limitRate('runs'), (c) =>
     forward(c, async () => {
       const request = await readRunRequest(c)
       if (request.threadId !== c.req.param('id')) {

@@ -23,7 +23,7 @@ export interface CallsContext {
   emit(event: RunEvent): void
   report(error: unknown): void
   /** For the run's log line. */
-  onSettled(tool: ServerTool, ms: number, error: CallError['code'] | undefined): void
+  onSettled(tool: ServerTool, ms: number, error: string | undefined): void
 }
 
 /** What is left of a step's calls once all that can run has run. */
@@ -55,7 +55,7 @@ async function settle(
 ): Promise<PausedCall | 'page' | 'done'> {
   const tool = context.serverTools.get(call.name)
   const startedAt = Date.now()
-  let error: CallError | undefined
+  const log = (error?: string) => tool && context.onSettled(tool, Date.now() - startedAt, error)
   try {
     if (approved === false)
       throw new CallError('declined', 'The user declined this call, so it did not run.')
@@ -79,16 +79,19 @@ async function settle(
           value: { toolCallId: call.id, progress, total, message },
         }),
     })
+    log('needs' in outcome ? 'input_required' : undefined)
     if ('needs' in outcome) return { call, needs: outcome.needs }
     context.emit(result(call, outcome.content))
-  } catch (thrown) {
-    if (context.signal.aborted) return 'done'
-    if (!(thrown instanceof CallError)) throw thrown
-    error = thrown
+  } catch (error) {
+    if (context.signal.aborted) {
+      log('cancelled')
+      return 'done'
+    }
+    if (!(error instanceof CallError)) throw error
+    log(error.code)
     if ('cause' in error) context.report(error.cause)
     context.emit(failure(call, error))
   }
-  if (tool) context.onSettled(tool, Date.now() - startedAt, error?.code)
   return 'done'
 }
 

@@ -49,13 +49,13 @@ export interface Question {
 export async function createPause(calls: PausedCall[], metadata: Metadata): Promise<Pause> {
   const salt = crypto.randomUUID()
   const metadataDigest = await digestMetadata(salt, metadata)
-  return {
-    id: crypto.randomUUID(),
-    calls,
-    salt,
-    metadataDigest,
-    expiresAt: Date.now() + PAUSE_LIFE_MS,
-  }
+  const expiresAt = Date.now() + PAUSE_LIFE_MS
+  return { id: `${crypto.randomUUID()}_${expiresAt}`, calls, salt, metadataDigest, expiresAt }
+}
+
+/** Read from the id, since an expired pause may be erased. It only picks the refusal's words. */
+export function seemsExpired(pauseId: string): boolean {
+  return Number(/_(\d{13})$/.exec(pauseId)?.[1]) <= Date.now()
 }
 
 export function digestMetadata(salt: string, metadata: Metadata): Promise<string> {

@@ -1,11 +1,9 @@
 import type { ResumeEntry } from '@ag-ui/core'
-import { CfWorkerJsonSchemaValidator } from '@modelcontextprotocol/client/validators/cf-worker'
-import type { Form, InputReply } from '../mcp/elicitation.ts'
 import type { Metadata } from '../metadata/index.ts'
 import { Refusal } from '../util/errors.ts'
-import { isRecord } from '../util/json.ts'
 import type { PlannedCall } from './calls.ts'
-import { digestMetadata, pauseIdOf, questionsOf } from './pause.ts'
+import { formResponse, invalidAnswer, isApproval } from './answers.ts'
+import { digestMetadata, pauseIdOf, questionsOf, seemsExpired } from './pause.ts'
 import type { Pause, PausedCall, PauseStore } from './pause.ts'
 import type { RunRequest } from './request.ts'
 
@@ -20,10 +18,11 @@ export async function claimAnswers(
   const resolved = resume.find((entry) => entry.status === 'resolved')
   const lead = resolved ?? resume[0]
   if (!lead) return []
-  const pause = await store.find(pauseIdOf(lead.interruptId))
+  const pauseId = pauseIdOf(lead.interruptId)
+  const pause = await store.find(pauseId)
   const calls = pause && (await checkAnswers(pause, resume, metadata).catch(whenOnlyCancelling))
   if (calls && (await store.take(pause.id))) return calls
-  if (resolved) throw unknownInterrupt()
+  if (resolved) throw seemsExpired(pauseId) ? expiredInterrupt() : unknownInterrupt()
   return []
 
   /** A client must always be able to move on, so cancelling never fails. It sends nothing then. */
@@ -39,13 +38,7 @@ async function checkAnswers(
   metadata: Metadata,
 ): Promise<PlannedCall[]> {
   const answers = matchAnswers(pause, resume)
-  if (Date.now() >= pause.expiresAt) {
-    throw new Refusal(
-      422,
-      'interrupt_expired',
-      'This interrupt expired after an hour. Send a new message.',
-    )
-  }
+  if (Date.now() >= pause.expiresAt) throw expiredInterrupt()
   if ((await digestMetadata(pause.salt, metadata)) !== pause.metadataDigest) {
     throw new Refusal(409, 'metadata_changed', 'The metadata is not that of the run that paused.')
   }
@@ -84,48 +77,13 @@ function planCalls(pause: Pause, answers: Map<string, ResumeEntry>): PlannedCall
   return [...plans.values()]
 }
 
-function isApproval(answer: ResumeEntry | undefined): boolean {
-  if (answer?.status !== 'resolved') return false
-  const payload: unknown = answer.payload
-  if (isRecord(payload) && payload.approved === false) return false
-  // Other keys, such as edited arguments, would approve something that is not what runs.
-  if (isRecord(payload) && payload.approved === true && Object.keys(payload).length === 1)
-    return true
-  throw invalidAnswer(
-    'The payload of an approval is { "approved": true } or { "approved": false }.',
-  )
-}
-
-function formResponse(
-  form: Form,
-  answer: ResumeEntry | undefined,
-): NonNullable<InputReply['inputResponses']>[string] {
-  if (answer?.status !== 'resolved') return { action: 'cancel' }
-  const given: unknown = answer.payload ?? {}
-  if (!isRecord(given))
-    throw invalidAnswer("The payload of a form is an object of the form's values.")
-  const content = { ...defaultsOf(form), ...given }
-  if (!new CfWorkerJsonSchemaValidator().getValidator(form.schema)(content).valid) {
-    throw invalidAnswer("The payload does not match the interrupt's responseSchema.")
-  }
-  return { action: 'accept', content }
-}
-
-function defaultsOf({ schema: { properties } }: Form): Record<string, unknown> {
-  const fields = Object.entries(isRecord(properties) ? properties : {})
-  return Object.fromEntries(
-    fields.flatMap(([name, field]) =>
-      isRecord(field) && 'default' in field ? [[name, field.default]] : [],
-    ),
-  )
-}
-
 function unknownInterrupt(): Refusal {
   const message =
-    'No such interrupt is open for this caller and thread. It may be answered, cancelled or expired.'
+    'No such interrupt is open for this caller and thread. It may be answered or cancelled.'
   return new Refusal(422, 'unknown_interrupt', message)
 }
 
-function invalidAnswer(message: string): Refusal {
-  return new Refusal(422, 'invalid_answer', message)
+function expiredInterrupt(): Refusal {
+  const message = 'This interrupt expired after an hour. Send a new message.'
+  return new Refusal(422, 'interrupt_expired', message)
 }

@@ -1,0 +1,20 @@
+const WORD = '(?:[A-Za-z]{1,20}\\d{0,2}|\\d{1,2})'
+const PLAIN_NAME = new RegExp(`^[$_]?${WORD}(?:[ ._/-]${WORD}){0,5}$`)
+
+/** A key, for a message. One that does not read as a name may be a secret in the wrong place. */
+export function mention(key: string): string {
+  return key.length <= 40 && PLAIN_NAME.test(key) ? key : '…'
+}
+
+/** Whether two names differ by no more than case, punctuation, a plural and one slip of a finger. */
+export function looksLike(one: string, other: string): boolean {
+  const spellings = shortenings(one)
+  return shortenings(other).some((spelling) => spellings.includes(spelling))
+}
+
+function shortenings(name: string): string[] {
+  const letters = name.toUpperCase().replace(/[^A-Z0-9]|S$/g, '')
+  // Among short names, one letter makes another word: MODE, OAUTH.
+  if (letters.length < 7) return [letters]
+  return [letters, ...Array.from(letters, (_, at) => letters.slice(0, at) + letters.slice(at + 1))]
+}

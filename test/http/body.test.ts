@@ -1,0 +1,119 @@
+import { describe, expect, test } from 'vitest'
+import { ROUTES, startStack, userMessage } from '../support/index.ts'
+import { expectRefusal } from './tokens.ts'
+
+const MAX_BYTES = 8 * 1024 * 1024
+const INVALID = { status: 422, code: 'invalid_body' }
+const TOO_LARGE = { status: 413, code: 'body_too_large' }
+
+/** A body whose other fields are given as JSON text. */
+const bodyWith = (fields) => ({
+  threadId: 't',
+  body: `{"threadId":"t","runId":"${crypto.randomUUID()}",${fields}}`,
+})
+const HELLO = `"messages":[${JSON.stringify(userMessage('Hello'))}]`
+const many = (json, count) => `[${`${json},`.repeat(count - 1)}${json}]`
+
+describe('with the default limits', async () => {
+  const stack = await startStack({ servers: { crm: {} } })
+
+  test.each([
+    'text/plain',
+    'application/x-www-form-urlencoded',
+    'application/jsonp',
+    'text/plain; application/json',
+    '',
+  ])('the content type %j is refused', (type) =>
+    expectRefusal(stack, { headers: { 'content-type': type } }, { status: 415 }),
+  )
+
+  test('JSON may come with a charset and a byte-order mark', async () => {
+    const headers = { 'content-type': 'Application/JSON; charset=UTF-8' }
+    const run = await stack.run({ headers, body: `\ufeff${bodyWith(HELLO).body}` })
+    expect(run.ending).toBe('success')
+  })
+
+  test.each(['', 'null', '[]', '"private"', '{"private', '{}{}'])(
+    'the body %j is refused',
+    (body) =>
+      expectRefusal(
+        stack,
+        { body },
+        { ...INVALID, detail: 'The body is not a valid JSON object.' },
+      ),
+  )
+
+  test('each faulty field is named in a sentence that quotes no value', async () => {
+    const messages = [userMessage('Hi'), userMessage([{ type: 'image', source: 'private' }])]
+    const tools = [{ name: 'private tool' }]
+    const { errors } = await stack.refusal({ runId: 7, messages, tools, resume: 'private' })
+    expect(errors.map(({ message }) => message)).toEqual([
+      'runId: Invalid input: expected string, received number',
+      expect.stringMatching(/^messages\[1\]\.content.*: .*expected \w+/),
+      expect.stringMatching(/^tools\[0\]\.name: expected up to 64 letters/),
+      'resume: expected a list',
+    ])
+    expect(JSON.stringify(errors)).not.toContain('private')
+  })
+
+  test.each([
+    ['arrays', '['.repeat(100_000) + ']'.repeat(100_000)],
+    ['objects', `${'{"a":'.repeat(100_000)}1${'}'.repeat(100_000)}`],
+  ])('%s nested 100,000 deep are refused', (_, json) =>
+    expectRefusal(stack, bodyWith(`${HELLO},"state":${json}`), {
+      ...INVALID,
+      detail: expect.stringContaining('nested'),
+    }),
+  )
+
+  test.each(ROUTES)('/%s takes 5,000 messages and no more', async (route) => {
+    const messages = Array.from({ length: 5001 }, () => userMessage('Hi'))
+    expect((await stack.refusal({ route, messages })).code).toBe('too_many_messages')
+    expect(stack.upstreamRequests()).toEqual([])
+    expect((await stack.run({ route, messages: messages.slice(1) })).ending).toBe('success')
+  })
+
+  const message = (fields) => `{"id":"m",${fields}}`
+  const badParts = (count) => message(`"role":"user","content":${many('0', count)}`)
+  const badCalls = (count) => message(`"role":"assistant","toolCalls":${many('0', count)}`)
+  test.each([
+    ['parts', () => `"messages":[${badParts(4e6)}]`],
+    ['tool calls', () => `"messages":[${badCalls(4e6)}]`],
+    ['parts in many messages', () => `"messages":${many(badParts(800), 5000)}`],
+    ['tool calls in many messages', () => `"messages":${many(badCalls(800), 5000)}`],
+    ['tools', () => `${HELLO},"tools":${many('0', 4e6)}`],
+    ['answers', () => `${HELLO},"resume":${many('0', 4e6)}`],
+    ['empty objects', () => `${HELLO},"context":${many('{}', 2.5e6)}`],
+  ])('millions of invalid %s make one fault', async (_, fields) => {
+    const request = bodyWith(fields())
+    expect(request.body.length).toBeLessThan(MAX_BYTES)
+    expect(await stack.refusal(request)).toMatchObject({ ...INVALID, errors: [{}] })
+    expect(stack.upstreamRequests()).toEqual([])
+  })
+})
+
+describe.each(ROUTES)('bodyBytes on /%s', (route) => {
+  test('holds to the byte, with or without a Content-Length, and ends an endless body', async () => {
+    const stack = await startStack({ vars: { LIMITS: { bodyBytes: 4000 } } })
+    const ofBytes = (bytes, send) => {
+      const { threadId, body } = bodyWith(
+        `"messages":[${JSON.stringify(userMessage('€'.repeat(1000)))}]`,
+      )
+      return { route, threadId, body: send(body + ' '.repeat(bytes - Buffer.byteLength(body))) }
+    }
+    const whole = (text) => text
+    const chunked = (text) => new Blob([text]).stream()
+    const endless = new ReadableStream({
+      async pull(controller) {
+        await new Promise((resolve) => setTimeout(resolve, 5))
+        controller.enqueue(Buffer.from(' '.repeat(1000)))
+      },
+    })
+
+    for (const request of [ofBytes(4001, whole), ofBytes(4001, chunked), { route, body: endless }])
+      expect(await stack.refusal(request)).toMatchObject(TOO_LARGE)
+    expect(stack.upstreamRequests()).toEqual([])
+    for (const send of [whole, chunked])
+      expect((await stack.run(ofBytes(4000, send))).ending).toBe('success')
+  })
+})

@@ -1,0 +1,49 @@
+import { expect, test } from 'vitest'
+import { readProblem, ROUTES, startStack } from '../support/index.ts'
+import { SECRET, signedIn } from './tokens.ts'
+
+/**
+ * Posts until it is refused. The runs are malformed, which counts the same and costs less.
+ * The binding's window follows the clock, so a caller who meets its end needs a second try.
+ */
+async function exhaust(stack, headersOf) {
+  for (let passed = 0; passed <= 120; passed++) {
+    const headers = await headersOf(passed)
+    const reply = await stack.post({ route: ROUTES[passed % 2], headers, runId: null })
+    const { code } = await readProblem(reply)
+    if (reply.status !== 422) return { passed, code, retryAfter: reply.headers.get('retry-after') }
+  }
+}
+
+test.each([
+  {
+    by: 'user, whatever the address or tenant',
+    AUTH: { secret: SECRET, pin: { tenant: 'org' } },
+    caller: async (n) => ({ ...(await signedIn({ org: n })), 'cf-connecting-ip': `192.0.2.${n}` }),
+    other: () => signedIn({ sub: 'user-2', org: 1 }),
+  },
+  {
+    by: 'address, whatever the client key',
+    AUTH: 'none',
+    caller: (n) => ({ 'cf-connecting-ip': '192.0.2.1', 'x-client-key': `${n}`.padEnd(22, 'k') }),
+    other: () => ({ 'cf-connecting-ip': '192.0.2.2' }),
+  },
+])('runs are limited by $by', async ({ AUTH, caller, other }) => {
+  const stack = await startStack({ rateLimit: true, vars: { AUTH } })
+  const { passed, ...refusal } = await exhaust(stack, caller)
+  expect(passed).toBeGreaterThanOrEqual(60)
+  expect(refusal).toEqual({ code: 'rate_limited', retryAfter: '60' })
+
+  const headers = await caller(0)
+  expect((await stack.request('/threads', { headers })).status).toBe(200)
+  expect(await (await stack.request('/status', { headers })).json()).toMatchObject({
+    rateLimit: true,
+  })
+  expect(stack.upstreamRequests()).toEqual([])
+  expect((await stack.run({ headers: await other() })).ending).toBe('success')
+
+  const checks = await Promise.all(
+    Array.from({ length: 121 }, () => stack.request('/status', { headers })),
+  )
+  expect(new Set(checks.map(({ status }) => status))).toEqual(new Set([200, 429]))
+})

@@ -1,0 +1,137 @@
+import { describe, expect, test } from 'vitest'
+import { ROUTES, startStack } from '../support/index.ts'
+import { approve, cancel, outcomes, pauseOn, resolve, WRITE } from './pausing.ts'
+
+const stack = await startStack({ servers: { crm: {} } })
+const { crm } = stack.servers
+
+const SCHEMA = {
+  type: 'object',
+  properties: {
+    name: { type: 'string', minLength: 2 },
+    seats: { type: 'integer', minimum: 1, default: 2 },
+    urgent: { type: 'boolean', default: false },
+    tags: { type: 'array', items: { type: 'string', enum: ['a', 'b'] } },
+  },
+  required: ['name', 'seats'],
+}
+
+const form = (requestedSchema = SCHEMA) => ({
+  method: 'elicitation/create',
+  params: { mode: 'form', message: 'Who is it for?', requestedSchema },
+})
+
+/** Gives the server a tool that asks each of these in turn, and then returns "Booked". */
+function asking(rounds, tool = {}) {
+  const run = (_, { requestState = '0' }) => {
+    const round = Number(requestState)
+    if (round === rounds.length) return 'Booked'
+    return {
+      resultType: 'input_required',
+      inputRequests: rounds[round],
+      requestState: `${round + 1}`,
+    }
+  }
+  crm.tools = { book: { ...tool, run } }
+}
+
+const sent = () => crm.received('tools/call').map(({ body }) => body.params)
+const accepted = (content) => ({ action: 'accept', content })
+
+describe.each(ROUTES)('elicitation through /%s', (route) => {
+  const metadata = { record: 7 }
+  const call = { call: 'crm__book', args: { day: 1 }, id: 'booking' }
+  const pause = () => pauseOn(stack, call, { route, metadata })
+
+  test('shows the form, refuses bad answers, and sends a good one with its defaults', async () => {
+    asking([{ who: form() }])
+    const chat = await pause()
+    expect(chat.interrupts).toMatchObject([
+      {
+        reason: 'input_required',
+        toolCallId: 'booking',
+        message: 'Who is it for?',
+        responseSchema: SCHEMA,
+      },
+    ])
+
+    const good = { name: 'Al', tags: ['b'] }
+    const changes = [
+      { name: 'A' },
+      { seats: '2' },
+      { tags: ['c'] },
+      { extra: { nested: 1 } },
+      { name: 'x'.repeat(64_000) },
+    ]
+    for (const payload of [
+      undefined,
+      'Al',
+      [],
+      ...changes.map((change) => ({ ...good, ...change })),
+    ]) {
+      const { code } = await chat.refusal({ resume: [resolve(chat.interrupt, payload)] })
+      expect(code).toBe('invalid_answer')
+    }
+    const resume = [resolve(chat.interrupt, good)]
+    expect((await chat.refusal({ resume, metadata: {} })).code).toBe('metadata_changed')
+
+    expect(outcomes(await chat.run({ resume }))).toEqual(['Booked'])
+    expect(sent()).toMatchObject([
+      {},
+      { arguments: { day: 1 }, _meta: metadata, requestState: '1' },
+    ])
+    expect(sent()[1].inputResponses).toEqual({
+      who: accepted({ ...good, seats: 2, urgent: false }),
+    })
+  })
+
+  test('follows an approval, over several rounds of several forms', async () => {
+    asking([{ who: form(), other: form() }, undefined, { last: form() }], WRITE)
+    const chat = await pause()
+    const [who, other] = (await chat.run({ resume: [approve(chat.interrupt)] })).interrupts
+    const content = { name: 'Al', seats: 3, urgent: true }
+    const next = await chat.run({ resume: [cancel(other), resolve(who, content)] })
+    const end = await chat.run({ resume: [resolve(next.interrupts[0], content)] })
+
+    expect([end.text, outcomes(end)]).toEqual(['Done.', ['Booked']])
+    expect(
+      sent().map(({ requestState, inputResponses }) => [requestState, inputResponses]),
+    ).toEqual([
+      [undefined, undefined],
+      ['1', { who: accepted(content), other: { action: 'cancel' } }],
+      ['2', undefined],
+      ['3', { last: accepted(content) }],
+    ])
+    expect(stack.model.requests).toHaveLength(2)
+  })
+
+  test('tells the server of a cancelled form', async () => {
+    asking([{ who: form() }])
+    const chat = await pause()
+    await chat.run({ resume: [cancel(chat.interrupt)] })
+    expect(sent()[1].inputResponses).toEqual({ who: { action: 'cancel' } })
+  })
+
+  test('needs no user for a requestState alone', async () => {
+    asking([undefined])
+    const { paused } = await pause()
+    expect([paused.ending, outcomes(paused)]).toEqual(['success', ['Booked']])
+  })
+
+  test.each([
+    [
+      'a pattern of another dialect',
+      { properties: { name: { type: 'string', pattern: '(?i)al' } } },
+    ],
+    ['a reference to nothing', { properties: { name: { type: 'string', $ref: '#/$defs/gone' } } }],
+    ['a reference to itself', { $ref: '#' }],
+    ['an old dialect', { $schema: 'http://json-schema.org/draft-04/schema#' }],
+    ['a default of null', { properties: { note: { type: 'string', default: null } } }],
+  ])('can be answered though its schema has %s', async (_, keywords) => {
+    asking([{ who: form({ type: 'object', properties: {}, ...keywords }) }])
+    const chat = await pause()
+    const run = await chat.run({ resume: [resolve(chat.interrupt, { name: 'Al' })] })
+    expect(outcomes(run)).toEqual(['Booked'])
+    expect(sent()[1].inputResponses).toEqual({ who: accepted({ name: 'Al' }) })
+  })
+})
