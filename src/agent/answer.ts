@@ -53,9 +53,7 @@ export class AnswerWriter {
 
   startCall(adapterId: string, name: string, origin: ToolOrigin | undefined): void {
     if (this.#calls.has(adapterId)) return
-    if (this.#calls.size === MAX_CALLS) {
-      throw new RunError('output_too_large', `The model made more than ${MAX_CALLS} calls at once.`)
-    }
+    checkCallCount(this.#calls.size + 1)
     this.#endReasoning()
     // Some providers number each step's calls from zero, and clients need ids to be unique.
     const id = adapterId && !this.#takenCallIds.has(adapterId) ? adapterId : newCallId()
@@ -115,6 +113,11 @@ export class AnswerWriter {
     this.#emit({ type: 'REASONING_MESSAGE_END', messageId })
     this.#emit({ type: 'REASONING_END', messageId })
   }
+}
+
+export function checkCallCount(count: number): void {
+  if (count <= MAX_CALLS) return
+  throw new RunError('output_too_large', `The model made more than ${MAX_CALLS} calls at once.`)
 }
 
 export function newCallId(): string {

@@ -60,8 +60,11 @@ function charsOf(message: Message): number {
   if (Array.isArray(content)) {
     for (const part of content) chars += part.type === 'text' ? part.text.length : IMAGE_CHARS
   }
+  if (message.role === 'reasoning') chars += message.encryptedValue?.length ?? 0
   if (message.role === 'assistant') {
-    for (const call of message.toolCalls ?? []) chars += call.function.arguments.length
+    for (const call of message.toolCalls ?? []) {
+      chars += call.function.arguments.length + (call.encryptedValue?.length ?? 0)
+    }
   }
   return chars
 }

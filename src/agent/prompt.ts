@@ -1,13 +1,18 @@
 import type { AssistantMessage, ToolCall, UserMessage } from '@ag-ui/core'
 import type { ContentPart, ModelMessage } from '@tanstack/ai'
 import type { Message } from '../protocol/events.ts'
-import { isRecord, parseJson } from '../util/json.ts'
+import { parseJson } from '../util/json.ts'
 import { legalToolName } from '../util/text.ts'
+import { parseObject } from './parse-object.ts'
 
 type Thinking = NonNullable<ModelMessage['thinking']>
 
 const NO_RESULT =
   'No result: this call was stopped or cancelled. It may or may not have run, and was not repeated.'
+/** Some providers refuse blank text, which would end a stored chat for good. */
+const BLANK = '(empty)'
+/** `chat()` takes a call with no id for one that has no result. */
+const NO_ID = 'call'
 
 /**
  * Builds the model's messages from abridged history, field by field, so nothing else can ride
@@ -30,12 +35,15 @@ export function toModelMessages(history: readonly Message[]): ModelMessage[] {
       prompt.push({ role: 'user', content: toContent(message.content) })
     } else if (message.role === 'tool') {
       const result = results.get(message.toolCallId)
-      if (result) result.content = defuse(String(message.content))
-    } else if (message.role === 'assistant' && (message.content || message.toolCalls?.length)) {
+      if (result) result.content = defuse(orBlank(String(message.content)))
+    } else if (
+      message.role === 'assistant' &&
+      (hasText(message.content) || message.toolCalls?.length)
+    ) {
       step.answered = true
       prompt.push(toAnswer(message, step.thinking))
       for (const { id } of message.toolCalls ?? []) {
-        const result: ModelMessage = { role: 'tool', toolCallId: id, content: NO_RESULT }
+        const result: ModelMessage = { role: 'tool', toolCallId: id || NO_ID, content: NO_RESULT }
         results.set(id, result)
         prompt.push(result)
       }
@@ -45,31 +53,47 @@ export function toModelMessages(history: readonly Message[]): ModelMessage[] {
 }
 
 function toAnswer(message: AssistantMessage, thinking: Thinking): ModelMessage {
-  const answer: ModelMessage = { role: 'assistant', content: message.content || null, thinking }
+  const content = hasText(message.content) ? message.content : null
+  const answer: ModelMessage = { role: 'assistant', content, thinking }
   if (message.toolCalls?.length) answer.toolCalls = message.toolCalls.map(toCall)
   return answer
 }
 
 function toCall({ id, function: { name, arguments: text }, encryptedValue }: ToolCall) {
   return {
-    id,
+    id: id || NO_ID,
     type: 'function' as const,
     // Providers refuse a history with an illegal name or broken arguments, even their own.
-    function: { name: legalToolName(name), arguments: isRecord(parseJson(text)) ? text : '{}' },
+    function: { name: legalToolName(name), arguments: parseObject(text) ? text : '{}' },
     metadata: encryptedValue ? { thoughtSignature: encryptedValue } : undefined,
   }
 }
 
 function toContent(content: UserMessage['content']): string | ContentPart[] {
-  if (typeof content === 'string') return content
-  return content.map((part) =>
+  if (typeof content === 'string') return orBlank(content)
+  const parts = content.filter((part) => part.type !== 'text' || hasText(part.text))
+  // Endpoints for text-only models may take no parts at all.
+  if (parts.every((part) => part.type === 'text')) {
+    return orBlank(parts.map((part) => part.text).join('\n'))
+  }
+  return parts.map((part) =>
     part.type === 'text'
       ? { type: 'text', content: part.text }
       : { type: 'image', source: part.source },
   )
 }
 
+function hasText(text: string | undefined): text is string {
+  return /\S/.test(text ?? '')
+}
+
+function orBlank(text: string): string {
+  return hasText(text) ? text : BLANK
+}
+
 /** `chat()` takes a JSON result with `pendingExecution: true` for a call that has yet to run. */
 function defuse(result: string): string {
-  return result.includes('"pendingExecution"') ? `Result: ${result}` : result
+  // The key may be spelt with escapes.
+  const suspect = /pendingExecution|\\u00[4-7]/.test(result)
+  return suspect && Object(parseJson(result)).pendingExecution ? `Result: ${result}` : result
 }

@@ -4,11 +4,12 @@ import type { RunSettings } from '../config/config.ts'
 import type { Limits } from '../config/limits.ts'
 import type { Message, RunEvent, ToolOrigin } from '../protocol/events.ts'
 import { RunError } from '../util/errors.ts'
-import { isRecord, parseJson } from '../util/json.ts'
 import { AnswerWriter, type ModelCall } from './answer.ts'
 import { chatCompletionsAdapter } from './chat-completions/adapter.ts'
+import { parseObject } from './parse-object.ts'
 import { toModelMessages } from './prompt.ts'
 import { supervise } from './supervise.ts'
+import { fitSchema } from './tool-schema/fit.ts'
 
 /** A tool as the model sees it. There is no way to run it from here. */
 export interface ToolOffer {
@@ -36,13 +37,14 @@ export async function runStep(step: Step): Promise<ModelCall[]> {
   const { model, modelOptions, systemPrompt } = step.settings
   const adapter = 'chatStream' in model ? model : chatCompletionsAdapter(model, step.limits)
   const answer = new AnswerWriter(step.emit, callIdsOf(step.history))
+  const tools = step.tools.map(fitTool)
   try {
     const chunks = chat({
-      adapter: supervise(adapter, step.limits, step.signal),
+      adapter: supervise(adapter, step),
       threadId: step.threadId,
       systemPrompts: systemPrompt ? [systemPrompt] : [],
       messages: toModelMessages(step.history),
-      tools: step.tools,
+      tools,
       modelOptions,
       // Its error log quotes the provider, who may quote the key.
       debug: false,
@@ -56,7 +58,12 @@ export async function runStep(step: Step): Promise<ModelCall[]> {
   } finally {
     answer.end()
   }
-  return answer.calls.map((call) => undoStrictMode(call, adapter, step.tools))
+  return answer.calls.map((call) => undoStrictMode(call, adapter, tools))
+}
+
+function fitTool({ name, description, inputSchema }: ToolOffer): ToolOffer {
+  const { schema, note } = fitSchema(inputSchema)
+  return { name, description: description + note, inputSchema: schema }
 }
 
 function write(answer: AnswerWriter, chunk: StreamChunk, step: Step): void {
@@ -77,31 +84,24 @@ function write(answer: AnswerWriter, chunk: StreamChunk, step: Step): void {
       const text: unknown = chunk.metadata?.tanstack?.args
       return typeof text === 'string' ? answer.settleArguments(chunk.toolCallId, text) : undefined
     }
-    case 'RUN_FINISHED':
-      return reportUsage(chunk.usage, step)
   }
-}
-
-function reportUsage(usage: Extract<StreamChunk, { type: 'RUN_FINISHED' }>['usage'], step: Step) {
-  if (Array.isArray(usage)) return usage.forEach(step.onUsage)
-  if (!usage) return
-  step.onUsage({
-    inputTokens: usage.promptTokens,
-    outputTokens: usage.completionTokens,
-    totalTokens: usage.totalTokens,
-    reasoningTokens: usage.completionTokensDetails?.reasoningTokens,
-    cachedInputTokens: usage.promptTokensDetails?.cachedTokens,
-  })
 }
 
 /** An adapter that made optional arguments nullable takes its nulls out again. */
 function undoStrictMode(call: ModelCall, adapter: AnyTextAdapter, tools: ToolOffer[]): ModelCall {
-  const input = adapter.normalizeToolInput && parseJson(call.arguments)
-  if (!isRecord(input)) return call
+  const input =
+    adapter.normalizeToolInput && call.arguments.includes('null') && parseObject(call.arguments)
+  if (!input || holdsHugeNumber(input)) return call
   return {
     ...call,
     arguments: JSON.stringify(adapter.normalizeToolInput?.(call.name, input, tools)),
   }
+}
+
+/** Writing one out again could change its digits, which the run must get to see. */
+function holdsHugeNumber(value: unknown): boolean {
+  if (typeof value === 'number') return Math.abs(value) > Number.MAX_SAFE_INTEGER
+  return typeof value === 'object' && Object.values(value ?? {}).some(holdsHugeNumber)
 }
 
 function callIdsOf(history: readonly Message[]): Set<string> {

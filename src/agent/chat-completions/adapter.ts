@@ -1,11 +1,9 @@
 import type { AdapterYieldChunk, AnyTextAdapter, TextOptions } from '@tanstack/ai'
-import { createParser } from 'eventsource-parser'
 import type { Limits } from '../../config/limits.ts'
 import type { Endpoint } from '../../config/model.ts'
 import { RunError } from '../../util/errors.ts'
 import { CompletionDecoder } from './decoder.ts'
 import { postCompletion } from './post.ts'
-import { toRequestBody } from './request.ts'
 
 /**
  * A TanStack AI adapter for OpenAI-compatible endpoints. The stock one rewrites tool schemas,
@@ -13,24 +11,11 @@ import { toRequestBody } from './request.ts'
  */
 export function chatCompletionsAdapter(endpoint: Endpoint, limits: Limits): AnyTextAdapter {
   async function* chatStream(options: TextOptions): AsyncGenerator<AdapterYieldChunk> {
-    const body = await postCompletion(endpoint, toRequestBody(options), options.request?.signal)
-    const decoder = new CompletionDecoder(endpoint)
-    const parser = createParser({
-      maxBufferSize: limits.bodyBytes,
-      onEvent: ({ data }) => decoder.feed(data),
-      onError(error) {
-        if (error.type !== 'max-buffer-size-exceeded') return
-        throw new RunError(
-          'output_too_large',
-          'The model sent a line longer than the bodyBytes limit.',
-        )
-      },
-    })
-
-    const text = new TextDecoder()
+    const body = await postCompletion(endpoint, options)
+    const decoder = new CompletionDecoder(endpoint, limits.bodyBytes, options.tools?.length ?? 0)
     try {
       for await (const bytes of body) {
-        parser.feed(text.decode(bytes, { stream: true }))
+        decoder.feed(bytes)
         for (const chunk of decoder.take()) yield chunk
         if (decoder.done) break
       }

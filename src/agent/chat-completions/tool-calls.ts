@@ -1,21 +1,20 @@
 import { EventType, type AdapterYieldChunk as Chunk } from '@tanstack/ai'
-import { isRecord, parseJson } from '../../util/json.ts'
-import { newCallId } from '../answer.ts'
+import { checkCallCount, newCallId } from '../answer.ts'
+import { garbage } from '../failures.ts'
+import { parseObject } from '../parse-object.ts'
+import { fieldsOf, textOf, type Fields } from './completion.ts'
 
-export interface CallDelta {
-  index?: number | null
-  id?: string | null
-  function?: { name?: string | null; arguments?: unknown } | null
-  /** Provider data that must go back with the call, such as Gemini's thought signature. */
-  extra_content?: unknown
+interface Piece {
+  index: unknown
+  providerId: string
+  name: string
+  text: string
 }
 
-interface Call {
+interface Call extends Piece {
   id: string
-  providerId: string
-  index: CallDelta['index']
-  name: string
-  arguments: string
+  /** Whether the provider repeats the name in each piece. */
+  echoes?: boolean
 }
 
 /** Tells which call each delta belongs to, also when providers reuse or omit indexes and ids. */
@@ -27,53 +26,58 @@ export class CallAssembler {
     this.#push = push
   }
 
-  feed(delta: CallDelta): void {
-    const id = delta.id?.trim() ?? ''
-    const name = delta.function?.name ?? ''
-    const given = delta.function?.arguments ?? ''
-    let text = typeof given === 'string' ? given : JSON.stringify(given)
-    const call = this.#continued(delta.index, id, name, text) ?? this.#begin(delta.index, id)
-    call.arguments += text
-
+  /** Returns the id of the delta's call. */
+  feed(delta: Fields): string | undefined {
+    const { name, arguments: given } = fieldsOf(delta.function)
+    const piece = {
+      index: delta.index,
+      providerId: textOf(delta.id).trim(),
+      name: textOf(name),
+      text: typeof given === 'string' ? given : given == null ? '' : JSON.stringify(given),
+    }
+    const continued = this.#continued(piece)
+    if (!continued && !piece.name && !piece.text && !piece.providerId) return undefined
+    const call = continued ?? this.#begin(piece)
     const toolCallId = call.id
-    if (name && !call.name) {
-      call.name = name
-      text = call.arguments
-      this.#push({ type: EventType.TOOL_CALL_START, toolCallId, toolCallName: name })
+    call.text += piece.text
+
+    const starts = piece.name && !call.name
+    if (starts) {
+      call.name = piece.name
+      this.#push({ type: EventType.TOOL_CALL_START, toolCallId, toolCallName: call.name })
+    } else if (piece.name) {
+      call.echoes = true
     }
+    const text = starts ? call.text : piece.text
     if (text) this.#push({ type: EventType.TOOL_CALL_ARGS, toolCallId, delta: text })
-    if (delta.extra_content) {
-      this.#push({
-        type: EventType.REASONING_ENCRYPTED_VALUE,
-        subtype: 'tool-call',
-        entityId: toolCallId,
-        encryptedValue: JSON.stringify(delta.extra_content),
-      })
-    }
+    return toolCallId
   }
 
-  #continued(index: CallDelta['index'], id: string, name: string, text: string): Call | undefined {
+  /** The ids of the calls. Arguments without a name may be missing from another call. */
+  finish(): string[] {
+    if (this.#calls.some((call) => call.text && !call.name)) throw garbage()
+    return this.#calls.filter((call) => call.name).map((call) => call.id)
+  }
+
+  #continued({ index, providerId, name, text }: Piece): Call | undefined {
     const candidates =
-      index == null ? this.#calls : this.#calls.filter((call) => call.index === index)
-    const sameId = id ? candidates.findLast((call) => call.providerId === id) : undefined
-    const call = sameId ?? candidates.at(-1)
+      index == null ? this.#calls : this.#calls.filter((call) => (call.index ?? index) === index)
+    const sameId = providerId && candidates.findLast((call) => call.providerId === providerId)
+    const call = sameId || candidates.at(-1)
     // Only a delta with a name can begin a call at an index that is in use.
     if (!call?.name || !name) return call
-    if (name !== call.name || (id && !sameId)) return undefined
+    if (name !== call.name || (providerId && !sameId)) return undefined
     // The same name again is either an echo, or the next call once this one's arguments are whole.
-    const isWhole = call.arguments.trimEnd().endsWith('}') && isRecord(parseJson(call.arguments))
-    return isWhole && (text.trim() || !id) ? undefined : call
+    const mayBegin = text.trim() ? /^\s*\{/.test(text) : !providerId && !call.echoes
+    return mayBegin && /\}\s*$/.test(call.text.slice(-20)) && parseObject(call.text)
+      ? undefined
+      : call
   }
 
-  #begin(index: CallDelta['index'], providerId: string): Call {
+  #begin({ index, providerId }: Piece): Call {
+    checkCallCount(this.#calls.length + 1)
     const usable = providerId && !this.#calls.some((call) => call.id === providerId)
-    const call = {
-      id: usable ? providerId : newCallId(),
-      providerId,
-      index,
-      name: '',
-      arguments: '',
-    }
+    const call = { id: usable ? providerId : newCallId(), providerId, index, name: '', text: '' }
     this.#calls.push(call)
     return call
   }
