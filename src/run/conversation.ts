@@ -40,11 +40,13 @@ export class Conversation {
   /** The calls of the last answer that have no result, as after a pause or a stop. */
   unansweredCallIds(): string[] {
     const index = this.#earlier.findLastIndex((message) => message.role === 'assistant')
-    const answered = this.#earlier
-      .slice(index + 1)
-      .map((message) => message.role === 'tool' && message.toolCallId)
+    const answered = new Set(
+      this.#earlier
+        .slice(index + 1)
+        .map((message) => message.role === 'tool' && message.toolCallId),
+    )
     const calls = (this.#earlier[index] as AssistantMessage | undefined)?.toolCalls ?? []
-    return calls.map((call) => call.id).filter((id) => !answered.includes(id))
+    return calls.map((call) => call.id).filter((id) => !answered.has(id))
   }
 
   /** Makes the history show a recorded call as it was, whatever the client did to its copy. */

@@ -30,8 +30,12 @@ export async function converse(
   context: LoopContext,
 ): Promise<RunFinishedOutcome> {
   const { request, limits, serverTools, summary, signal, emit } = context
-  const { model, modelOptions, systemPrompt } = context.settings
-  const pageTools = request.pageTools.filter(({ name }) => !serverTools.has(name))
+  const { model, modelOptions, systemPrompt, servers } = context.settings
+  // By prefix too, or the page could stand in for a tool that is down, denied or withheld.
+  const pageTools = request.pageTools.filter(
+    ({ name }) =>
+      !serverTools.has(name) && !servers.some((server) => name.startsWith(`${server.name}__`)),
+  )
   const tools = Array.from(
     serverTools.values(),
     ({ listed: { name, description, inputSchema } }) => ({ name, description, inputSchema }),

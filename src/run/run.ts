@@ -42,8 +42,14 @@ export async function admitRun(request: RunRequest, host: RunHost): Promise<Admi
   return { request, settings, resumed: await claimAnswers(request, host.pauses) }
 }
 
-export function runStarted({ threadId, runId }: { threadId: string; runId: string }): RunEvent {
+type RunIds = Pick<RunRequest, 'threadId' | 'runId'>
+
+export function runStarted({ threadId, runId }: RunIds): RunEvent {
   return { type: 'RUN_STARTED', threadId, runId, protocolVersion: PROTOCOL_VERSION }
+}
+
+export function runCancelled({ threadId, runId }: RunIds): LastEvent {
+  return { type: 'RUN_FINISHED', threadId, runId, outcome: { type: 'cancelled' } }
 }
 
 /** Runs a turn. `deliver` gets `RUN_STARTED` at once, and in the end exactly one last event. */
@@ -113,8 +119,7 @@ export function startRun(
 
   function failed(thrown: unknown): LastEvent {
     const error = signal.aborted ? signal.reason : thrown
-    if (error === STOPPED)
-      return { type: 'RUN_FINISHED', threadId, runId, outcome: { type: 'cancelled' } }
+    if (error === STOPPED) return runCancelled(request)
     report(error)
     return { type: 'RUN_ERROR', ...explain(error) }
   }
@@ -141,7 +146,7 @@ function explain(error: unknown): Pick<RunError, 'code' | 'message'> {
 }
 
 function sizeOf(event: RunEvent): number {
-  if ('delta' in event) return EVENT_CHARS + event.delta.length
+  if ('delta' in event) return EVENT_CHARS + JSON.stringify(event.delta).length
   if (event.type === 'TOOL_CALL_RESULT' && typeof event.content === 'string')
     return EVENT_CHARS + event.content.length
   return JSON.stringify(event).length

@@ -17,7 +17,7 @@ export function objectOf<Binding extends keyof Objects>(
   threadId = '',
 ): DurableObjectStub<Objects[Binding]> {
   const namespace = env[binding] as DurableObjectNamespace<Objects[Binding]> | undefined
-  if (!namespace)
+  if (typeof namespace?.getByName !== 'function')
     throw invalidSetting(binding, 'is not bound; add the Durable Objects to wrangler.toml')
   return namespace.getByName(`${owner}/${threadId}`)
 }

@@ -19,12 +19,13 @@ export function readIntake(
   pendingCallIds: string[],
 ): Intake {
   const pending = new Set(pendingCallIds)
-  const offered = request.messages.filter(
-    (message) =>
-      message.role === 'user' || (message.role === 'tool' && pending.delete(message.toolCallId)),
+  const seen = new Set<string>()
+  const isNew = ({ id }: Message) => !seen.has(id) && !stored.has(id) && seen.add(id)
+  const added = request.messages.filter((message) =>
+    message.role === 'tool'
+      ? pending.has(message.toolCallId) && isNew(message) && pending.delete(message.toolCallId)
+      : message.role === 'user' && isNew(message),
   )
-  const seen = stored.known(offered.map((message) => message.id))
-  const added = offered.filter((message) => !seen.has(message.id) && seen.add(message.id))
   if (added.length > 0 || request.resume.length > 0) return { added }
 
   const asked = stored.lastUserMessage()

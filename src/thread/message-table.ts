@@ -8,22 +8,21 @@ const BATCH = { messages: 500, chars: 1_000_000 }
 /** A thread's messages as AG-UI JSON, numbered in order. A large one spans several rows. */
 export class MessageTable {
   readonly #db: Database
+  #drops = 0
 
   constructor(db: Database) {
     this.#db = db
   }
 
-  /** Adds a message, or replaces it with a longer form of itself. */
+  /** Adds a message, or replaces it. Rows that stay the same are not written again. */
   put(seq: number, message: Message): void {
-    splitIntoRows(JSON.stringify(message)).forEach((json, part) => {
-      this.#db.write(
-        'INSERT INTO messages VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT DO UPDATE SET json = ?5 WHERE json != ?5',
-        seq,
-        part,
-        message.id,
-        message.role,
-        json,
-      )
+    const sql = `INSERT INTO messages VALUES (?1, ?2, ?3, ?4, ?5)
+      ON CONFLICT DO UPDATE SET json = ?5 WHERE json != ?5`
+    const parts = splitIntoRows(JSON.stringify(message))
+    this.#db.atomically(() => {
+      for (const [part, json] of parts.entries())
+        this.#db.write(sql, seq, part, JSON.stringify(message.id), message.role, json)
+      this.#db.write('DELETE FROM messages WHERE seq = ? AND part >= ?', seq, parts.length)
     })
   }
 
@@ -34,17 +33,18 @@ export class MessageTable {
   }
 
   lastUserMessage(): { seq: number; id: string } | undefined {
-    const sql = "SELECT seq, id FROM messages WHERE role = 'user' ORDER BY seq DESC LIMIT 1"
-    return this.#db.query<{ seq: number; id: string }>(sql)[0]
+    const sql = "SELECT seq, id_json FROM messages WHERE role = 'user' ORDER BY seq DESC LIMIT 1"
+    const [row] = this.#db.query<{ seq: number; id_json: string }>(sql)
+    return row && { seq: row.seq, id: JSON.parse(row.id_json) }
   }
 
-  /** Which of these ids are stored. */
-  known(ids: string[]): Set<string> {
-    const sql = 'SELECT id FROM messages WHERE id IN (SELECT value FROM json_each(?))'
-    return new Set(this.#db.query<{ id: string }>(sql, JSON.stringify(ids)).map((row) => row.id))
+  has(id: string): boolean {
+    const sql = 'SELECT 1 FROM messages WHERE id_json = ? LIMIT 1'
+    return this.#db.query(sql, JSON.stringify(id)).length > 0
   }
 
   dropAfter(seq: number): void {
+    this.#drops++
     this.#db.query('DELETE FROM messages WHERE seq > ?', seq)
   }
 
@@ -57,18 +57,19 @@ export class MessageTable {
     }
   }
 
-  /** The messages up to `lastSeq` as a JSON array, in pieces, so no thread is too long to send. */
-  *jsonArray(lastSeq: number): Generator<string> {
-    yield '['
+  /**
+   * The messages up to `lastSeq` as the items of a JSON array, in pieces, so no thread is too long
+   * to send. Throws if a retry or an erasure overtakes the reader, who would get a mix.
+   */
+  *jsonItems(lastSeq: number): Generator<string> {
+    const drops = this.#drops
     for (let low = 1; low <= lastSeq;) {
       const high = Math.min(lastSeq, low + this.#batchSize('seq >= ? ORDER BY seq', low) - 1)
       const json = this.#json(low, high)
-      // A retry or an erasure has overtaken a slow reader.
-      if (!json) break
+      if (!json || drops !== this.#drops) throw new Error('The thread changed while it was read.')
       yield low > 1 ? `,${json}` : json
       low = high + 1
     }
-    yield ']'
   }
 
   /** How many messages to read at once from here. `octet_length` does not load the text. */

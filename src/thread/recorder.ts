@@ -7,6 +7,7 @@ const CHECKPOINT_MS = { first: 500, longest: 10_000 }
 
 /** After these, what came before is whole. A call is thereby stored before it is sent. */
 const BOUNDARIES = new Set<RunEvent['type']>([
+  'REASONING_END',
   'TEXT_MESSAGE_END',
   'TOOL_CALL_END',
   'TOOL_CALL_RESULT',
@@ -14,18 +15,21 @@ const BOUNDARIES = new Set<RunEvent['type']>([
   'RUN_ERROR',
 ])
 
-/** Stores a run's messages as its events come. */
+/** Stores a run's messages as its events come. What storage throws goes to `onFailure`. */
 export class Recorder {
   readonly #table: MessageTable
-  readonly #firstSeq: number
-  readonly #messages: Message[] = []
+  readonly #onFailure: (error: unknown) => void
+  /** The messages that may still change, and the number of the first. */
+  #messages: Message[] = []
+  #firstSeq: number
   readonly #unsaved = new Set<number>()
   #timer: number | null = null
   #delay = CHECKPOINT_MS.first
 
-  constructor(table: MessageTable) {
+  constructor(table: MessageTable, firstSeq: number, onFailure: (error: unknown) => void) {
     this.#table = table
-    this.#firstSeq = table.lastSeq() + 1
+    this.#firstSeq = firstSeq
+    this.#onFailure = onFailure
   }
 
   record(event: RunEvent): void {
@@ -33,6 +37,12 @@ export class Recorder {
     if (index !== undefined) this.#unsaved.add(index)
     if (BOUNDARIES.has(event.type)) this.#save()
     else if (index !== undefined) this.#timer ??= setTimeout(() => this.#checkpoint(), this.#delay)
+
+    // Nothing before a result changes again, and results can be large.
+    if (event.type === 'TOOL_CALL_RESULT' && this.#unsaved.size === 0) {
+      this.#firstSeq += this.#messages.length
+      this.#messages = []
+    }
   }
 
   #checkpoint(): void {
@@ -43,8 +53,12 @@ export class Recorder {
   #save(): void {
     clearTimeout(this.#timer)
     this.#timer = null
-    for (const index of this.#unsaved)
-      this.#table.put(this.#firstSeq + index, this.#messages[index]!)
-    this.#unsaved.clear()
+    try {
+      for (const index of this.#unsaved)
+        this.#table.put(this.#firstSeq + index, this.#messages[index]!)
+      this.#unsaved.clear()
+    } catch (error) {
+      this.#onFailure(error)
+    }
   }
 }

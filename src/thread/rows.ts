@@ -1,12 +1,9 @@
-import { head } from '../util/text.ts'
+import { split } from '../util/text.ts'
 
 /** A row holds 2 MB, and a UTF-16 unit takes up to three bytes. */
 const ROW_CHARS = 600_000
 
 /** Cuts text into pieces that each fit a row. */
 export function splitIntoRows(text: string): string[] {
-  const parts: string[] = []
-  for (let rest = text; rest; rest = rest.slice(parts.at(-1)!.length))
-    parts.push(head(rest, ROW_CHARS))
-  return parts
+  return split(text, ROW_CHARS)
 }

@@ -1,18 +1,20 @@
 import type { Config } from '../config/config.ts'
 import { reportError } from '../config/report.ts'
-import { isLastEvent, type LastEvent } from '../protocol/events.ts'
+import type { LastEvent } from '../protocol/events.ts'
 import type { RunRequest } from '../run/request.ts'
-import { admitRun, startRun, type Run, type RunHost } from '../run/run.ts'
-import { ignore } from '../util/async.ts'
+import { admitRun, type RunHost } from '../run/run.ts'
+import { ignore, unlessAborted, within } from '../util/async.ts'
 import { Refusal } from '../util/errors.ts'
 import { objectOf } from './bindings.ts'
 import { EventLog } from './event-log.ts'
 import { nothingToRun, readIntake, titleOf } from './intake.ts'
-import { Recorder } from './recorder.ts'
+import { recordRun, STORAGE_FAILED } from './recorded-run.ts'
 import type { RunState, ThreadStore } from './store.ts'
 
-/** Keeps an object with no client awake during a run, and wakes it after a restart. */
+/** Wakes the object after a restart, and keeps it past the 15 minutes that pending I/O does. */
 const HEARTBEAT_MS = 30_000
+/** How long a run's last event waits for the thread to be in its owner's list. */
+const LISTING_WAIT_MS = 3000
 const DAY_MS = 86_400_000
 
 const INTERRUPTED: LastEvent = {
@@ -23,135 +25,158 @@ const INTERRUPTED: LastEvent = {
 
 /** The life of one thread: its runs, one at a time, its retention and its erasure. */
 export class ThreadRunner {
-  live: { run: Run; log: EventLog } | undefined
   readonly #ctx: DurableObjectState
   readonly #config: Config
   readonly #store: ThreadStore
+  #live: { log: EventLog; stop(): void; done: Promise<void> } | undefined
+  /** Aborts the starts that are under way. */
+  #starts = new AbortController()
   #turn: Promise<unknown> = Promise.resolve()
-  #listing: Promise<void> | undefined
+  #listing: Promise<unknown> = Promise.resolve()
 
   constructor(ctx: DurableObjectState, config: Config, store: ThreadStore) {
     this.#ctx = ctx
     this.#config = config
     this.#store = store
-    // A new object has no live run, so one that is stored as live was cut off.
-    const state = store.latestRun()
-    if (state && !state.ending) {
-      store.endRun(state, INTERRUPTED)
-      this.#list(state)
-    }
+  }
+
+  get liveLog(): EventLog | undefined {
+    return this.#live?.log
+  }
+
+  /** `undefined` for a thread that does not exist. A run that was cut off is ended here. */
+  latestRun(): RunState | undefined {
+    const state = this.#store.latestRun()
+    if (!state || state.ending || this.#live) return state
+    this.#list(state)
+    return this.#end(state, INTERRUPTED)
   }
 
   /** Starts the run, unless the thread has had one of this id. */
   start(request: RunRequest, owner: string): Promise<void> {
+    const { signal } = this.#starts
     return this.#inTurn(async () => {
-      const store = this.#store
-      if (store.hasRun(request.runId)) return
-      if (this.live)
-        throw new Refusal(
-          409,
-          'thread_busy',
-          'Another run of this thread is live. Wait for it, or stop it.',
-        )
-
-      const previous = store.latestRun()
-      const { added, retryAfterSeq } = readIntake(request, store.messages, pendingCallIds(previous))
-      const host: RunHost = {
-        config: this.#config,
-        pauses: store.pauses,
-        waitUntil: (work) => this.#ctx.waitUntil(work),
-      }
-      const admitted = await admitRun(request, host)
-      if (!previous && added.length === 0) throw nothingToRun()
-
-      // No await from here on: these writes are committed together, before anything is sent.
-      store.pauses.dropUntil(Number.MAX_SAFE_INTEGER)
-      if (retryAfterSeq) store.messages.dropAfter(retryAfterSeq)
-      let baseSeq = store.messages.lastSeq()
-      for (const message of added) store.messages.put(++baseSeq, message)
-      const { threadId, runId } = request
-      const runSeq = (previous?.runSeq ?? 0) + 1
-      const title = previous?.title || titleOf(added)
-      const state = { owner, threadId, runId, runSeq, baseSeq, title, activeAt: Date.now() }
-      store.beginRun(state)
-
-      const log = new EventLog(runSeq)
-      const recorder = new Recorder(store.messages)
-      const run = startRun(admitted, host, store.messages.newestFirst(), (event) => {
-        try {
-          recorder.record(event)
-        } finally {
-          log.append(event)
-          if (isLastEvent(event)) this.#end(state, event, log)
-        }
-      })
-      this.live = { run, log }
-      this.#ctx.waitUntil(run.done)
-      this.#setAlarm()
-      this.#list(state)
+      if (!this.#store.hasRun(request.runId)) await this.#begin(request, owner, signal)
     })
   }
 
-  stop(): Promise<void> {
-    return this.#inTurn(() => this.#stopLive())
+  /** Resolves, once no run is live, to whether the thread exists. */
+  stop(): Promise<boolean> {
+    this.#starts.abort()
+    this.#starts = new AbortController()
+    return this.#inTurn(async () => {
+      this.#live?.stop()
+      await this.#live?.done
+      return Boolean(this.latestRun())
+    })
   }
 
-  erase(): Promise<void> {
-    return this.#inTurn(() => this.#eraseAll())
+  /** Resolves to whether there was a thread to erase. */
+  async erase(): Promise<boolean> {
+    const [found] = await Promise.all([this.stop(), this.#inTurn(() => this.#eraseAll())])
+    return found
   }
 
   onAlarm(): Promise<void> {
     return this.#inTurn(async () => {
-      const isExpired = !this.live && (this.#expiresAt() ?? Infinity) <= Date.now()
+      const state = this.latestRun()
+      const isExpired = !this.#live && (this.#expiryOf(state) ?? Infinity) <= Date.now()
       if (isExpired) await this.#eraseAll()
-      else this.#setAlarm()
+      else if (state) this.#setAlarm(state)
     })
   }
 
-  #end(state: RunState, ending: LastEvent, log: EventLog): void {
-    this.live = undefined
-    this.#store.endRun(state, ending, log.events)
-    this.#setAlarm()
+  report(error: unknown, { threadId, runId }: RunState): void {
+    this.#ctx.waitUntil(reportError(error, this.#config, { threadId, runId }))
   }
 
-  async #stopLive(): Promise<void> {
-    this.live?.run.stop()
-    await this.live?.run.done
+  async #begin(request: RunRequest, owner: string, signal: AbortSignal): Promise<void> {
+    if (this.#live) {
+      const message = 'Another run of this thread is live. Wait for it, or stop it.'
+      throw new Refusal(409, 'thread_busy', message)
+    }
+    const { messages, pauses } = this.#store
+    const previous = this.latestRun()
+    const intake = readIntake(request, messages, pendingCallIds(previous))
+    const host: RunHost = {
+      config: this.#config,
+      pauses,
+      waitUntil: (work) => this.#ctx.waitUntil(work),
+    }
+    // The operator's per-user functions may be slow, and a Stop does not wait for them.
+    const admitted = await unlessAborted(admitRun(request, host), signal).catch(
+      (error: unknown) => {
+        if (!signal.aborted) throw error
+        return undefined
+      },
+    )
+    const answers = admitted ? admitted.resumed.length > 0 : previous
+    if (intake.added.length === 0 && !intake.retryAfterSeq && !answers) throw nothingToRun()
+
+    const { threadId, runId } = request
+    const key = crypto.randomUUID().slice(0, 8)
+    const title = previous?.title || titleOf(intake.added)
+    const begun = { owner, threadId, runId, key, title, activeAt: Date.now() }
+    const state = this.#store.beginRun(begun, intake)
+
+    const log = new EventLog(key)
+    const report = (error: unknown) => this.report(error, state)
+    const { ending, stop } = recordRun(admitted, host, { state, messages, log, report })
+    const done = ending.then(async (last) => {
+      await within(LISTING_WAIT_MS, this.#listing, ignore)
+      log.append(this.#end(state, last, log).ending)
+    })
+    this.#live = { log, stop, done }
+    this.#ctx.waitUntil(done)
+    this.#list(state)
+    this.#setAlarm(state)
+  }
+
+  #end(state: RunState, ending: LastEvent, log?: EventLog): RunState & { ending: LastEvent } {
+    this.#live = undefined
+    const ended = { ...state, ending, activeAt: Date.now() }
+    try {
+      this.#store.endRun(ended, log?.lines)
+      this.#setAlarm(ended)
+      return ended
+    } catch (error) {
+      this.report(error, state)
+      return { ...ended, ending: STORAGE_FAILED }
+    }
   }
 
   async #eraseAll(): Promise<void> {
-    await this.#stopLive()
-    await this.#listing
     const state = this.#store.latestRun()
     if (!state) return
+    await this.#listing
     // The list first: if that fails, the thread is still there to be deleted again.
     await objectOf(this.#config, 'THREAD_LISTS', state.owner).remove(state.threadId)
     await this.#store.erase()
   }
 
-  #list({ owner, threadId, runId, title, activeAt }: RunState): void {
+  #list(state: RunState): void {
+    const { owner, threadId, title, activeAt } = state
     const touch = async () =>
       objectOf(this.#config, 'THREAD_LISTS', owner).touch(threadId, title, activeAt)
     const touched = touch()
       .catch(touch)
-      .catch((error: unknown) => reportError(error, this.#config, { threadId, runId }))
-    this.#listing = Promise.all([this.#listing, touched]).then(ignore)
+      .catch((error: unknown) => this.report(error, state))
+    this.#listing = this.#listing.then(() => touched)
   }
 
-  #expiresAt(): number | undefined {
+  #expiryOf(state: RunState | undefined): number | undefined {
     const { retentionDays } = this.#config.limits()
-    const state = retentionDays ? this.#store.latestRun() : undefined
     return state && retentionDays && Math.ceil(state.activeAt + retentionDays * DAY_MS)
   }
 
-  #setAlarm(): void {
-    const time = this.live ? Date.now() + HEARTBEAT_MS : this.#expiresAt()
+  #setAlarm(state: RunState): void {
+    const time = this.#live ? Date.now() + HEARTBEAT_MS : this.#expiryOf(state)
     const { storage } = this.#ctx
     void (time ? storage.setAlarm(time) : storage.deleteAlarm())
   }
 
   /** Starting, stopping and erasing each await something, and must not overlap. */
-  #inTurn(work: () => Promise<void>): Promise<void> {
+  #inTurn<T>(work: () => Promise<T>): Promise<T> {
     const done = this.#turn.then(work)
     this.#turn = done.catch(ignore)
     return done

@@ -23,7 +23,7 @@ export class ThreadList extends DurableObject<object> {
   touch(id: string, title: string, time: number): void {
     this.#db.write(
       `INSERT INTO threads VALUES (?1, ?2, ?3, ?3)
-       ON CONFLICT (id) DO UPDATE SET updated_at = ?3, title = iif(title = '', ?2, title)`,
+       ON CONFLICT (id) DO UPDATE SET updated_at = max(updated_at, ?3), title = iif(title = '', ?2, title)`,
       id,
       title,
       time,
@@ -33,7 +33,7 @@ export class ThreadList extends DurableObject<object> {
   page({ limit, prefix, cursor }: PageQuery): ThreadPage {
     const before = cursor ? Number.parseInt(cursor) : Number.MAX_SAFE_INTEGER
     const rows = this.#db.query<Row>(
-      `SELECT * FROM threads WHERE (updated_at, id) < (?1, ?2) AND substr(id, 1, length(?3)) = ?3
+      `SELECT * FROM threads WHERE (updated_at, id) < (?1, ?2) AND instr(id, ?3) = 1
        ORDER BY updated_at DESC, id DESC LIMIT ?4`,
       before,
       cursor?.slice(cursor.indexOf(':') + 1) ?? '',

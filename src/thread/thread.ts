@@ -7,14 +7,16 @@ import type { RunRequest } from '../run/request.ts'
 import { Refusal } from '../util/errors.ts'
 import { sseResponse, streamResponse } from '../util/stream.ts'
 import { objectOf } from './bindings.ts'
-import { replay, type Position } from './replay.ts'
+import { replay } from './replay.ts'
 import { ThreadRunner } from './runner.ts'
 import { ThreadStore } from './store.ts'
 
 export type ThreadCommand =
   | { do: 'run'; request: RunRequest; lastEventId: string | undefined }
   | { do: 'events'; lastEventId: string | undefined }
-  | { do: 'read' | 'stop' | 'delete' }
+  | { do: 'read' }
+  | { do: 'stop' }
+  | { do: 'delete' }
 
 type Envelope = ThreadCommand & { owner: string; optionNames: string }
 
@@ -63,44 +65,36 @@ export class Thread extends DurableObject<object> {
       )
     }
     if (command.do === 'run') await this.#runner.start(command.request, command.owner)
-    const state = this.#store.latestRun()
-    if (!state) throw new Refusal(404, 'not_found', 'No such thread.')
-
-    const stream = (lastEventId: string | undefined, otherwise: Position) =>
-      sseResponse(
-        replay(
-          this.#store,
-          state,
-          this.#runner.live?.log,
-          lastEventId ? { after: lastEventId } : otherwise,
-        ),
-      )
-    switch (command.do) {
-      case 'run':
-        return stream(
-          command.lastEventId,
-          state.runId === command.request.runId ? 'start' : 'snapshot',
-        )
-      case 'events':
-        return stream(command.lastEventId, 'snapshot')
-      case 'read':
-        return this.#read(state.threadId)
-      case 'stop':
-      case 'delete':
-        await (command.do === 'stop' ? this.#runner.stop() : this.#runner.erase())
-        return new Response(null, { status: 204 })
+    if (command.do === 'stop' || command.do === 'delete') {
+      const found = await (command.do === 'stop' ? this.#runner.stop() : this.#runner.erase())
+      if (!found) throw noSuchThread()
+      return new Response(null, { status: 204 })
     }
+    const state = this.#runner.latestRun()
+    if (!state) throw noSuchThread()
+
+    if (command.do === 'read') return this.#read(state.threadId)
+
+    const { lastEventId } = command
+    const joins = command.do === 'run' && command.request.runId === state.runId
+    const position = lastEventId ? { after: lastEventId } : joins ? 'start' : 'snapshot'
+    const report = (error: unknown) => this.#runner.report(error, state)
+    return sseResponse(replay(this.#store, state, this.#runner.liveLog, position, report))
   }
 
   #read(threadId: string): Response {
     const { messages } = this.#store
     async function* body() {
-      yield `{"id":${JSON.stringify(threadId)},"messages":`
-      yield* messages.jsonArray(messages.lastSeq())
-      yield '}'
+      yield `{"id":${JSON.stringify(threadId)},"messages":[`
+      yield* messages.jsonItems(messages.lastSeq())
+      yield ']}'
     }
     return streamResponse('application/json', body())
   }
+}
+
+function noSuchThread(): Refusal {
+  return new Refusal(404, 'not_found', 'No such thread.')
 }
 
 const NO_OPTIONS: AppOptions = {}

@@ -51,6 +51,14 @@ export class Refusal extends Error {
   }
 }
 
+/** One thrown in a Durable Object comes back over RPC with its fields, but not its class. */
+export function asRefusal(error: unknown): Refusal | undefined {
+  if (error instanceof Refusal) return error
+  if (!(error instanceof Error && error.name === 'Refusal')) return undefined
+  const { status, code, message } = error as Refusal
+  return status in TITLES ? new Refusal(status, code, message) : undefined
+}
+
 /** Ends a run. The message is shown to the client, so upstream text belongs in `cause`. */
 export class RunError extends Error {
   override readonly name = 'RunError'

@@ -3,6 +3,7 @@ const MAX_DEPTH = 256
 const MAX_CONTAINERS = 500_000
 
 const QUOTE = 0x22
+const LINE_FEED = 0x0a
 const BACKSLASH = 0x5c
 /** With this bit set, square brackets read as curly ones. */
 const CURLY_BIT = 0x20
@@ -28,21 +29,21 @@ export function createJsonGuard(maxBytes: number): (chunk: Uint8Array) => void {
   let depth = 0
   let containers = 0
   let inString = false
-  /** 1 when the last chunk ended in a backslash. */
-  let skip = 0
+  let escaped = false
 
   return (chunk) => {
     bytes += chunk.length
     if (bytes > maxBytes) throw new JsonLimitError('size', `is larger than ${maxBytes} bytes`)
-    let at = skip
-    for (; at < chunk.length; at++) {
+    for (let at = 0; at < chunk.length; at++) {
       const byte = chunk[at]!
-      if (byte === QUOTE) inString = !inString
-      else if (inString) at += byte === BACKSLASH ? 1 : 0
-      else if ((byte | CURLY_BIT) === CLOSE) depth--
+      if (inString) {
+        // No JSON string spans lines, so a stray quote in an SSE comment hides nothing after it.
+        inString = byte !== LINE_FEED && (escaped || byte !== QUOTE)
+        escaped = inString && !escaped && byte === BACKSLASH
+      } else if (byte === QUOTE) inString = true
+      else if ((byte | CURLY_BIT) === CLOSE) depth = Math.max(0, depth - 1)
       else if ((byte | CURLY_BIT) === OPEN) enter()
     }
-    skip = at - chunk.length
   }
 
   function enter(): void {

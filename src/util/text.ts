@@ -4,6 +4,14 @@ export function head(text: string, length: number): string {
   return text.slice(0, splitsPair ? length - 1 : length)
 }
 
+/** Cuts text into pieces of at most `length` UTF-16 units, two or more, keeping pairs whole. */
+export function split(text: string, length: number): string[] {
+  const pieces: string[] = []
+  for (let rest = text; rest; rest = rest.slice(pieces.at(-1)!.length))
+    pieces.push(head(rest, length))
+  return pieces
+}
+
 /** The function names that every provider accepts. */
 export const TOOL_NAME = /^[A-Za-z_][\w-]{0,63}$/
 
