@@ -1,7 +1,14 @@
 import * as z from 'zod'
+import { readJson } from './json.ts'
 import type { Variables } from './parse.ts'
-import { fieldName, httpUrl, invalidSetting } from './parse.ts'
-import { parseSetting, readJson, settingsObject, unwrap } from './parse.ts'
+import {
+  fieldName,
+  httpUrl,
+  invalidSetting,
+  parseSetting,
+  settingsObject,
+  unwrap,
+} from './parse.ts'
 import { fillSecrets } from './secrets.ts'
 
 export interface JwtConfig {

@@ -1,5 +1,6 @@
 import * as z from 'zod'
-import { numeric, parseSetting, readJson, settingsObject } from './parse.ts'
+import { readJson } from './json.ts'
+import { numeric, parseSetting, settingsObject } from './parse.ts'
 
 const count = numeric(z.number().int().positive())
 /** A longer timer would overflow and fire at once. */

@@ -1,8 +1,15 @@
 import type { AnyTextAdapter } from '@tanstack/ai'
 import * as z from 'zod'
 import { isRecord } from '../util/json.ts'
-import { headerValue, httpUrl, invalidSetting } from './parse.ts'
-import { parseSetting, readJson, settingsObject, unwrap } from './parse.ts'
+import { readJson } from './json.ts'
+import {
+  headerValue,
+  httpUrl,
+  invalidSetting,
+  parseSetting,
+  settingsObject,
+  unwrap,
+} from './parse.ts'
 
 export interface Endpoint {
   name: string

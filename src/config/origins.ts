@@ -1,5 +1,6 @@
 import * as z from 'zod'
-import { listOf, parseSetting, readJson, unwrap } from './parse.ts'
+import { readJson } from './json.ts'
+import { listOf, parseSetting, unwrap } from './parse.ts'
 
 const origin = z
   .string()

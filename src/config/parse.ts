@@ -1,4 +1,3 @@
-import { parse as parseJsonc, printParseErrorCode, type ParseError } from 'jsonc-parser'
 import * as z from 'zod'
 import { METADATA_PREFIX } from '../metadata/index.ts'
 import { checkName } from '../metadata/rules.ts'
@@ -45,27 +44,6 @@ export function unwrap(text: string): string {
     .trim()
     .replace(/^(["'`])(.*)\1$|^[“‘„](.*)[”’“]$/s, '$2$3')
     .trim()
-}
-
-/** A JSON setting is text, or already an object when it was a TOML table. */
-export function readJson(name: string, value: unknown): unknown {
-  if (typeof value !== 'string') return value
-  const text = unwrap(value)
-  const errors: ParseError[] = []
-  const parsed: unknown = parseJsonc(text, errors, { allowTrailingComma: true })
-  const [error] = errors
-  if (!error) return parsed
-  const lines = text.slice(0, error.offset).split('\n')
-  const place = `line ${lines.length}, column ${lines.at(-1)!.length + 1}`
-  const fault = printParseErrorCode(error.error).replace(/\B[A-Z]/g, ' $&')
-  const hint = hintAt(text.slice(error.offset, error.offset + error.length))
-  throw invalidSetting(name, `is not valid JSON: ${fault.toLowerCase()} at ${place}${hint}`)
-}
-
-function hintAt(token: string): string {
-  if (/[“”„‘’']/.test(token)) return '; use straight double quotes'
-  if (/[\u00a0\u200b-\u200d\u2060\ufeff]/.test(token)) return '; remove the invisible character'
-  return token.startsWith('\\') ? '; remove the backslashes before its quotes' : ''
 }
 
 export const httpUrl = z

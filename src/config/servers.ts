@@ -1,9 +1,10 @@
 import * as z from 'zod'
 import { isRecord } from '../util/json.ts'
+import { readJson } from './json.ts'
 import { mention } from './names.ts'
 import type { Variables } from './parse.ts'
 import { fieldName, headerValue, httpUrl, invalidSetting, listOf } from './parse.ts'
-import { numeric, parseSetting, readJson, settingsObject } from './parse.ts'
+import { numeric, parseSetting, settingsObject } from './parse.ts'
 import { fillSecrets } from './secrets.ts'
 
 // A pattern would match no tool, and so deny none.
@@ -101,7 +102,7 @@ function normalize(
       'signs in by OAuth or a script, which a Worker cannot do; give "headers", or "auth": "user"',
     )
   }
-  if (entry.type !== undefined && !/^(streamable[-_]?)?http$/i.test(String(entry.type))) {
+  if (entry.type !== undefined && !/^(streamable[-_]?)?http$/i.test(String(entry.type).trim())) {
     throw invalidSetting(
       `${setting}.type`,
       'must be "http": only streamable HTTP is supported, not SSE or stdio',

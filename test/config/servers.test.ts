@@ -1,0 +1,114 @@
+import { expect, test } from 'vitest'
+import { complaint, read } from './read.ts'
+
+const url = 'https://crm.test/mcp'
+const bearing = (text) => ({ url, headers: { Authorization: `Bearer ${text}` } })
+const crm = bearing('${TOKEN}')
+const pretty = (value) => JSON.stringify(value, null, 2)
+
+test.each([
+  ['a TOML table', { crm }],
+  [
+    'Claude Code',
+    pretty({ mcpServers: { crm: { type: 'http', ...crm, timeout: 600_000, alwaysLoad: true } } }),
+  ],
+  [
+    'Claude Code, with a default',
+    pretty({ mcpServers: { crm: { type: 'streamable-http', ...bearing('${UNSET:-t0ken}') } } }),
+  ],
+  ['Claude Desktop', pretty({ globalShortcut: '', preferences: {}, mcpServers: { crm } })],
+  ['Cursor', pretty({ mcpServers: { crm: { ...bearing('${env:TOKEN}'), env: {} } } })],
+  [
+    'VS Code',
+    pretty({
+      inputs: [],
+      sandbox: {},
+      servers: { crm: { type: 'http', ...crm, gallery: true, version: '1' } },
+    }),
+  ],
+  ["VS Code's settings", pretty({ 'editor.tabSize': 2, mcp: { inputs: [], servers: { crm } } })],
+  ['a server beside the wrapper', { mcp_servers: {}, crm }],
+  ['a disabled server', { crm, files: { command: 'npx', disabled: true } }],
+  ['comments and trailing commas', `// ours\n{ "crm": ${pretty(crm)}, /* no more */ }`],
+  ['Windows', `\ufeff${pretty({ crm }).replaceAll('\n', '\r\n')}\r\n`],
+  ['a shell', `'${JSON.stringify({ crm })}'\n`],
+  ['a chat', `\`\`\`json\n${pretty({ crm })}\n\`\`\`\n`],
+  ['a secret URL', { crm: { ...crm, url: '${URL}' } }],
+])('MCP_SERVERS is read from %s', async (_, MCP_SERVERS) => {
+  const { servers } = await read({ MCP_SERVERS, TOKEN: '"t0ken"\r\n', URL: `${url}\n` })
+  expect(servers).toMatchObject([{ name: 'crm', ...bearing('t0ken'), approval: 'writes' }])
+})
+
+test.each(['mcp', 'servers', 'inputs'])('a server may be named %s', async (name) => {
+  for (const MCP_SERVERS of [{ [name]: { url } }, { mcpServers: { [name]: { url } } }])
+    expect((await read({ MCP_SERVERS })).servers).toMatchObject([{ name, url }])
+})
+
+test('lists may be text, numbers may be quoted, and fields may keep their prefix', async () => {
+  const entry = {
+    url,
+    tools: { deny: 'a, b' },
+    metadata: { require: ['mcp__id'] },
+    toolsTtlSeconds: '30',
+  }
+  expect((await read({ MCP_SERVERS: { crm: entry } })).servers).toMatchObject([
+    { tools: { deny: ['a', 'b'] }, metadata: { require: ['id'] }, toolsTtlSeconds: 30 },
+  ])
+})
+
+test.each([
+  [{ command: 'npx', args: ['hunter'] }, ' has a "command", which a Worker cannot run'],
+  [{ type: 'sse' }, '.type must be "http"'],
+  [{ oauth: { clientId: 'hunter' } }, ' signs in by OAuth'],
+  [{ auth: { CLIENT_ID: 'hunter' } }, ' signs in by OAuth'],
+  [{ headersHelper: 'hunter.sh' }, ' signs in by OAuth or a script'],
+  [{ url: undefined }, '.url is not set'],
+  [{ url: undefined, serverUrl: url }, ' is invalid: unknown key "serverUrl"; the keys are url, '],
+  [{ url: 'crm.test/hunter' }, '.url is invalid: expected a URL that starts with https://'],
+  [{ url: 'https://me:hunter@crm.test' }, '.url is invalid: a URL cannot hold a user name'],
+  [
+    { url: 'https://crm.test/<hunter>/mcp' },
+    '.url is invalid: a URL cannot hold a space or a placeholder',
+  ],
+  [{ approval: 'hunter' }, '.approval is invalid: expected one of "writes"|"always"|"never"'],
+  [{ disabled: 'true' }, '.disabled is invalid: expected boolean'],
+  [{ tools: { denny: [] } }, '.tools is invalid: unknown key "denny"; the keys are allow, deny'],
+  [{ tools: { deny: ['delete_*'] } }, '.tools.deny[0] is invalid: expected the exact name'],
+  [{ metadata: { allow: ['a'], require: ['b'] } }, '.metadata requires "b"'],
+  [{ binding: 'hunter' }, '.binding does not name a service binding'],
+  [{ auth: 'user', ...bearing('hunter') }, ' cannot have both'],
+  [bearing('hunter\nmore'), '.headers.Authorization is invalid: a line break'],
+  [bearing('${CRM_TOKEN}'), ' needs the Worker secret ${CRM_TOKEN}, which is not set'],
+  [bearing('${input:hunter}'), ' has a placeholder that is not ${NAME}'],
+  [bearing('${HUNTER'), ' has a placeholder that is not ${NAME}'],
+  // A secret that was pasted where a name belongs.
+  [bearing('${sk_hunter}'), ' needs the Worker secret'],
+  [bearing('${HUNTER2X9Q4Z}'), ' needs the Worker secret'],
+  [
+    { headers: { 'Authorization: Bearer hunter': '' } },
+    '.headers has an invalid key: expected a header name',
+  ],
+  [{ headers: { hunter2x9Q4z: 1 } }, '.headers.… is invalid'],
+  [{ 'sk-hunter2x9Q4z': true }, ' is invalid: unknown key "…"'],
+])('a server with %j is refused', async (keys, problem) => {
+  const message = await complaint({ MCP_SERVERS: { crm: { url, ...keys } } })
+  expect(message).toContain(`MCP_SERVERS.crm${problem}`)
+})
+
+test.each([
+  [{ url: `${url}?key=hunter` }, 'must be an object like'],
+  [[{ url }], 'must be an object like'],
+  [{ mcpServers: [{ url }] }, 'must be an object like'],
+  [{ [`${url}?key=hunter`]: {} }, '.url is not set'],
+  ['{\n  “hunter”: {} }', 'at line 2, column 3; put text in straight double quotes'],
+  ["{ 'hunter': {} }", 'straight double quotes'],
+  ['{ hunter: {} }', 'straight double quotes'],
+  ['{\u00a0"hunter": {} }', 'remove the invisible character'],
+  [JSON.stringify('{"hunter":{}}'), 'remove the backslashes'],
+  ['{ "crm": { "url": "hunter" }', 'close brace expected at line 1'],
+  ['{ "crm": {},\n "crm": {} }', 'repeats the key "crm" at line 2'],
+])('MCP_SERVERS of %j is refused', async (MCP_SERVERS, problem) => {
+  const message = await complaint({ MCP_SERVERS })
+  expect(message).toMatch(/^MCP_SERVERS\b/)
+  expect(message).toContain(problem)
+})
