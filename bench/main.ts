@@ -1,4 +1,4 @@
-import { execFileSync } from 'node:child_process'
+import { execFileSync, spawnSync } from 'node:child_process'
 import { statSync } from 'node:fs'
 import { cpus } from 'node:os'
 import { join } from 'node:path'
@@ -54,5 +54,6 @@ await runSection('Against the peers', HEADLINE_ROWS)
 await runSection('Other timings', OTHER_ROWS)
 if (options.rows.includes('widget')) {
   console.log()
-  execFileSync(process.execPath, [here('widget.ts')], { stdio: 'inherit' })
+  const { status } = spawnSync(process.execPath, [here('widget.ts')], { stdio: 'inherit' })
+  if (status !== 0) process.exitCode = 1
 }

@@ -32,7 +32,7 @@ export async function measure(row: Row, names: Name[], changes?: Partial<Workloa
 
   try {
     for (const name of names) await readyLane(name)
-    for (let round = 0; round < (row.samples ?? 9); round++) {
+    for (let round = 0; round < (row.samples ?? 7); round++) {
       for (const turn of names.keys()) {
         const name = names[(round + turn) % names.length]!
         samples.get(name)!.push(await (await readyLane(name)).sample())

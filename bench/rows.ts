@@ -42,6 +42,8 @@ const gzipped = metric('gzipped, KiB', 'gzippedKiB')
 const EVERYONE: Name[] = [...PEERS, 'floor']
 // CopilotKit connects to one server after another, and would take most of the time.
 const CLOSEST: Name[] = ['stock', 'ai-sdk', 'floor']
+// The CPU time of a short run keeps falling for about this many runs, as V8 optimises.
+const UNTIL_OPTIMISED = 100
 const HALF = target.ofBestPeer(1, 2)
 const SOONER = [target.ofBestPeer(1, 3.5), target.NEAR_FLOOR]
 const LINEAR = [wholeRun(target.timesTenth(10)), cpu(target.timesTenth(10))]
@@ -56,7 +58,7 @@ export const HEADLINE_ROWS: Record<string, Row> = {
   'first-token-modern': {
     title: 'A short answer',
     workload: { servers: 'modern' },
-    against: EVERYONE,
+    against: CLOSEST,
     metrics: [firstToken(...SOONER)],
   },
   tools: {
@@ -64,12 +66,15 @@ export const HEADLINE_ROWS: Record<string, Row> = {
     workload: { calls: 3 },
     against: EVERYONE,
     metrics: [wholeRun(), delay(target.ofBestPeer(1, 4)), cpu(HALF)],
+    warmUps: UNTIL_OPTIMISED,
+    samples: 5,
   },
   'tools-session': {
     title: 'Three parallel 100 ms tools',
     workload: { calls: 3, servers: 'session' },
     against: EVERYONE,
     metrics: [wholeRun(), delay(target.ofBestPeer(2, 3)), cpu()],
+    samples: 5,
   },
   burst: {
     title: '4,000 tokens in a burst',
@@ -77,12 +82,12 @@ export const HEADLINE_ROWS: Record<string, Row> = {
     against: EVERYONE,
     metrics: [cpu(HALF)],
     warmUps: 2,
-    samples: 5,
+    samples: 3,
   },
   paced: {
     title: '500 tokens, 10 ms apart',
     workload: { tokens: 500, paceMs: 10 },
-    against: PEERS,
+    against: EVERYONE,
     metrics: [cpu(HALF)],
     warmUps: 8,
     samples: 3,
@@ -92,6 +97,7 @@ export const HEADLINE_ROWS: Record<string, Row> = {
     workload: { messages: 400 },
     against: EVERYONE,
     metrics: [cpu(HALF)],
+    warmUps: UNTIL_OPTIMISED,
   },
   size: {
     title: 'The Worker as deployed',
@@ -198,6 +204,7 @@ export const OTHER_ROWS: Record<string, Row> = {
   ),
   'many-runs': {
     ...scaling('100 runs at once', { runsAtOnce: 100 }, { runsAtOnce: 10 }),
+    against: ['stock', 'floor'],
     warmUps: 1,
   },
 }

@@ -24,7 +24,7 @@ export const overBaseline = (ms: number): Target => ({
   limit: ({ baseline }) => baseline + ms,
 })
 
-export const atMost = (count: number): Target => ({ text: `${count}`, limit: () => count })
+export const atMost = (count: number): Target => ({ text: 'fixed limit', limit: () => count })
 
 export const timesTenth = (factor: number): Target => ({
   text: `${factor} × the tenth`,

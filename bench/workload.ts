@@ -28,6 +28,7 @@ export interface Workload {
   limits?: Record<string, number>
   /** Runs in a thread that already holds this many messages. */
   storedMessages?: number
+  /** Runs workers/row-counter.ts in place of the product's entry. */
   countRows?: boolean
 }
 
