@@ -1,0 +1,78 @@
+<script setup lang="ts">
+import { computed, ref, watch } from 'vue'
+import { useChatService } from '../../src/widget/vue.ts'
+import type { ModelRequest, Received } from '../api.ts'
+import { clearReceived, loadReceived } from './backend.ts'
+
+const props = defineProps<{ id: string }>()
+const { status, messages, progress } = useChatService()
+const received = ref<Received>()
+const toModel = computed(() => received.value?.model.at(-1)?.body)
+const toServer = computed(() => received.value?.mcp.at(-1)?.body)
+const modelSawId = computed(() =>
+  new RegExp(`\\b${props.id}\\b`).test(JSON.stringify(toModel.value)),
+)
+
+/** The call as indented JSON, without the keys that the protocol itself puts in `_meta`. */
+const callLines = computed(() => {
+  const ownKeys = (key: string, value: unknown) =>
+    /^(io\.modelcontextprotocol\/|progressToken$)/.test(key) ? undefined : value
+  return JSON.stringify(toServer.value?.params ?? {}, ownKeys, 2).split('\n')
+})
+
+function summarize({ content, tool_calls: calls = [] }: ModelRequest['messages'][number]) {
+  const names = calls.map((call) => (call as { function: { name: string } }).function.name)
+  const text = typeof content === 'string' ? content : content ? JSON.stringify(content) : ''
+  return [text, ...names.map((name) => `calls ${name}`)].join(' ')
+}
+
+watch(
+  () => props.id,
+  async () => (received.value = await clearReceived()),
+  { immediate: true },
+)
+watch([status, progress, () => messages.value.length], async () => {
+  received.value = await loadReceived()
+})
+</script>
+
+<template>
+  <div class="received">
+    <section class="card" aria-labelledby="to-server">
+      <h2 id="to-server">The MCP server received</h2>
+      <template v-if="toServer">
+        <span class="tag good">
+          assessmentId {{ toServer.params._meta?.assessmentId }}, in _meta
+        </span>
+        <pre><component
+          :is="line.includes('assessmentId') ? 'mark' : 'span'"
+          v-for="(line, index) in callLines"
+          :key="index"
+        >{{ line }}</component></pre>
+        <details>
+          <summary>The whole request</summary>
+          <pre>{{ toServer }}</pre>
+        </details>
+      </template>
+      <p v-else class="muted">Nothing yet. Ask something in the chat.</p>
+    </section>
+    <section class="card" aria-labelledby="to-model">
+      <h2 id="to-model">The model received</h2>
+      <template v-if="toModel">
+        <span v-if="modelSawId" class="tag high">{{ id }} is in a message</span>
+        <span v-else class="tag good">No {{ id }} anywhere</span>
+        <dl>
+          <template v-for="(message, index) in toModel.messages.slice(-6)" :key="index">
+            <dt>{{ message.role }}</dt>
+            <dd>{{ summarize(message) }}</dd>
+          </template>
+        </dl>
+        <details>
+          <summary>The whole request</summary>
+          <pre>{{ toModel }}</pre>
+        </details>
+      </template>
+      <p v-else class="muted">Nothing yet.</p>
+    </section>
+  </div>
+</template>
