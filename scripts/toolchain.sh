@@ -20,7 +20,7 @@ if ! recent_node; then
 fi
 
 if [ ! -e node_modules/.package-lock.json ] || [ package-lock.json -nt node_modules/.package-lock.json ]; then
-  npm ci --no-audit --no-fund --loglevel=error >&2
+  npm ci --ignore-scripts --no-audit --no-fund --loglevel=error >&2
 fi
 
 export PATH="$PWD/node_modules/.bin:$PATH" WRANGLER_SEND_METRICS=false

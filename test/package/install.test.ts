@@ -1,0 +1,159 @@
+import { existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import vue from '@vitejs/plugin-vue'
+import { build, preview } from 'vite'
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest'
+import { createTestHarness } from 'wrangler'
+import { ROOT } from '../../scripts/bundle-worker.ts'
+import { launchBrowser } from '../support/browser.ts'
+import {
+  closeAfterwards,
+  createClient,
+  startMcpServer,
+  startModel,
+  steps,
+} from '../support/index.ts'
+import { install, makeGitUrl, makeTarball, run, runTool, snippet, writeFiles } from './project.ts'
+
+const INSTALL_MS = 600_000
+
+const scratch = mkdtempSync(join(tmpdir(), 'backchannel-package-'))
+afterAll(() => rmSync(scratch, { recursive: true }), INSTALL_MS)
+
+const compilerOptions = {
+  strict: true,
+  module: 'preserve',
+  target: 'es2024',
+  noEmit: true,
+  skipLibCheck: true,
+}
+
+const PAGE = `<div id="app"></div>
+<script type="module">
+  import { createApp } from 'vue'
+  import Assistant from './src/Assistant.vue'
+  const url = new URLSearchParams(location.search).get('worker')
+  createApp(Assistant, { url, assessmentId: '123' }).mount('#app')
+</script>`
+
+/** Each line fails to compile if the types have decayed to `any`. */
+const WORKER_TYPES = `import { createApp } from 'backchannel'
+import { encodeMetadata } from 'backchannel/metadata'
+// @ts-expect-error
+createApp({ limits: { steps: 'many' } })
+// @ts-expect-error
+createApp({ requestMeta: (request) => ({ name: request.nothing }) })
+// @ts-expect-error
+encodeMetadata(1)`
+
+const PAGE_TYPES = `import 'backchannel/element'
+import { ChatWidget, useChatService } from 'backchannel/vue'
+// @ts-expect-error
+useChatService().initialize({ persist: 'no' })
+// @ts-expect-error
+document.createElement('backchannel-chat').initialize({ persist: 'no' })
+// @ts-expect-error
+export const theme: InstanceType<typeof ChatWidget>['theme'] = 'blue'`
+
+describe.each([
+  ['a tarball', makeTarball],
+  ['a git URL', makeGitUrl],
+])('a new project that installs from %s', (_, makeSource) => {
+  const project = mkdtempSync(join(scratch, 'project-'))
+  let hadVue: boolean
+
+  beforeAll(async () => {
+    const workersTypes = join(ROOT, 'node_modules/@cloudflare/workers-types/index.d.ts')
+    await writeFiles(project, {
+      'package.json': { private: true, type: 'module' },
+      'wrangler.toml': await snippet('docs/deploying.md', 'name = '),
+      'src/worker.ts': await snippet('README.md', '// src/worker.ts'),
+      'src/worker-types.ts': WORKER_TYPES,
+      'tsconfig.json': {
+        compilerOptions: { ...compilerOptions, lib: ['es2024'] },
+        files: ['src/worker.ts', 'src/worker-types.ts', workersTypes],
+      },
+      'index.html': PAGE,
+      'src/Assistant.vue': await snippet('README.md', '<!-- src/Assistant.vue'),
+      'src/page-types.ts': PAGE_TYPES,
+      'tsconfig.page.json': { compilerOptions, files: ['src/Assistant.vue', 'src/page-types.ts'] },
+    })
+    await install(project, await makeSource(mkdtempSync(join(scratch, 'source-'))))
+    hadVue = existsSync(join(project, 'node_modules/vue'))
+    await install(project, 'vue')
+  }, INSTALL_MS)
+
+  test('needs no Vue for a Worker, and passes publint', async () => {
+    expect(hadVue).toBe(false)
+    const report = await runTool(
+      project,
+      'publint',
+      'node_modules/backchannel',
+      '--strict',
+      '--pack',
+      'false',
+    )
+    expect(report).toContain('All good')
+  })
+
+  test('resolves the types of every entry', async () => {
+    expect(await runTool(project, 'tsc')).toBe('')
+    expect(await runTool(project, 'vue-tsc', '-p', 'tsconfig.page.json')).toBe('')
+  }, 90_000)
+
+  test('imports the metadata module and the widget in plain Node', async () => {
+    const script = `import { encodeMetadata } from 'backchannel/metadata'
+      import { useChatService } from 'backchannel/vue'
+      console.log(encodeMetadata({ mcp__id: '7' })[0].value, useChatService().status.value)`
+    expect(await run(project, 'node', '--input-type=module', '--eval', script)).toBe('"7" idle\n')
+  })
+
+  test("runs the README's Worker and Vue app, with no server code in the browser", async () => {
+    const model = closeAfterwards(
+      await startModel(steps({ call: 'records__lookup' }, 'All is well.')),
+    )
+    const records = closeAfterwards(await startMcpServer())
+
+    const site = { root: project, configFile: false, logLevel: 'silent', plugins: [vue()] }
+    const { output } = await build(site)
+    const page = await preview({ ...site, preview: { host: '127.0.0.1', port: 0 } })
+    onTestFinished(() => page.close())
+    const pageUrl = page.resolvedUrls.local[0]
+    const modules = output.flatMap((file) => file.moduleIds ?? [])
+    const packages = modules.flatMap(
+      (id) => id.match(/node_modules\/(backchannel\/.*|[^/]+)/)?.[1] ?? [],
+    )
+    expect(new Set(packages.filter((name) => !/^@?vue$/.test(name)))).toEqual(
+      new Set(['backchannel/dist/vue.js']),
+    )
+    expect(readFileSync(join(project, 'node_modules/backchannel/dist/vue.js'), 'utf8')).not.toMatch(
+      /MODEL_API_KEY|cloudflare:workers|tools\/call/,
+    )
+
+    const vars = {
+      AUTH: 'none',
+      MODEL: 'scripted',
+      MODEL_BASE_URL: model.url,
+      MCP_SERVERS: { records: { url: records.url } },
+      ALLOWED_ORIGINS: pageUrl,
+    }
+    const worker = closeAfterwards(
+      createTestHarness({ workers: [{ configPath: join(project, 'wrangler.toml'), vars }] }),
+    )
+    const { origin } = (await worker.listen()).url
+    expect(await (await createClient(origin).request('/widget.js')).text()).toContain(
+      'backchannel-chat',
+    )
+
+    const browser = closeAfterwards(await launchBrowser())
+    const tab = await browser.newPage()
+    await tab.goto(`${pageUrl}?worker=${origin}`)
+    await tab.getByRole('textbox').fill('How is it going?')
+    await tab.keyboard.press('Enter')
+    await tab.getByText('All is well.').first().waitFor()
+    expect(records.calls.map((call) => call.metadata)).toEqual([
+      { assessmentId: '123', calledAt: expect.any(String) },
+    ])
+  }, 90_000)
+})
