@@ -29,7 +29,7 @@ chat.onToolResult(async () => (assessments.value = await loadAssessments()))
   <header>
     <h1>Backchannel</h1>
     <p>
-      The MCP server learns which assessment is open. The model never does.
+      The open assessment’s id reaches the MCP server, and never the model.
       <span class="muted">
         Model: {{ config.scripted ? 'a scripted stand-in, not an AI' : config.model }}.
       </span>

@@ -43,14 +43,15 @@ onMounted(() => {
 })
 
 const isOpen = shallowRef(props.open)
-const openedByUser = shallowRef(false)
+// A panel that is open from the start leaves the focus with the page.
+const takeFocus = shallowRef(false)
 watch(
   () => props.open,
-  (open) => (isOpen.value = open),
+  (open) => (isOpen.value = takeFocus.value = open),
 )
 
 async function setOpen(open: boolean) {
-  isOpen.value = openedByUser.value = open
+  isOpen.value = takeFocus.value = open
   emit('update:open', open)
   await nextTick()
   root.value?.querySelector<HTMLElement>('.bc-launcher')?.focus()
@@ -64,7 +65,7 @@ const close = () => void setOpen(false)
       <ChatPanel
         v-if="isOpen || !launcher"
         :suggestions
-        :take-focus="openedByUser"
+        :take-focus
         :close="launcher ? close : undefined"
       />
       <IconButton

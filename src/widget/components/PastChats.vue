@@ -5,7 +5,7 @@ import type { PastChat } from '../service/types.ts'
 import { fill } from '../strings.ts'
 import { useWidget } from './context.ts'
 import ErrorNote from './ErrorNote.vue'
-import IconButton from './IconButton.vue'
+import { Icon } from './icons.ts'
 
 defineProps<{ choose: (threadId: string) => void }>()
 const { chat, strings } = useWidget()
@@ -48,21 +48,16 @@ attempt(loadMore)
             <small class="bc-muted">{{ dates.format(new Date(updatedAt)) }}</small>
           </button>
           <button
-            v-if="doomed === id"
-            :ref="(button) => (button as HTMLElement | null)?.focus()"
             type="button"
-            class="bc-button bc-danger"
-            @click="attempt(() => remove(id))"
-            @blur="doomed = undefined"
+            :class="doomed === id ? 'bc-button bc-danger' : 'bc-icon-button'"
+            :aria-label="
+              doomed === id ? undefined : fill(strings.deleteChat, title || strings.untitled)
+            "
+            @click="doomed === id ? attempt(() => remove(id)) : (doomed = id)"
           >
-            {{ strings.confirmDelete }}
+            <template v-if="doomed === id">{{ strings.confirmDelete }}</template>
+            <Icon v-else name="trash" />
           </button>
-          <IconButton
-            v-else
-            icon="trash"
-            :label="fill(strings.deleteChat, title || strings.untitled)"
-            @click="doomed = id"
-          />
         </li>
       </ul>
       <ErrorNote v-if="failure" v-bind="failure" />

@@ -61,8 +61,9 @@ export function createChat(state: ChatState, host: RunnerHost & { metadata(): Co
     const previousTurn = turn
     turn = { id, context }
     unsent = undefined
-    const refusal = await submit({ runId: id, context, added: [message] })
-    if (!refusal) return !runner.trouble.refused
+    const submission = { runId: id, context, added: [message] }
+    const refusal = await submit(submission)
+    if (!refusal) return runner.trouble.refused !== submission
     turn = previousTurn
     unsent = { text, images, id }
     if (!draft.text && draft.images.length === 0) Object.assign(draft, { text, images })

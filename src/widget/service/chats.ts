@@ -109,12 +109,28 @@ export function createChats({ options, memory, request, onToolResult }: ChatsHos
     if (state.threadId === change.threadId) void chat.follow()
   }
 
+  /** Tries again for a chat that could not be loaded or followed. */
+  function catchUp() {
+    const { state, trouble, follow } = current.value
+    if (trouble.behind && state.status === 'idle') void follow()
+  }
+
   function storedThreadId() {
     if (!persists()) return undefined
     return [...byPlace.values()].find(isStored)?.state.threadId
   }
 
-  return { current, prefix, show, choose, closeAll, changeOwner, onOtherTab, storedThreadId }
+  return {
+    current,
+    prefix,
+    show,
+    choose,
+    closeAll,
+    changeOwner,
+    onOtherTab,
+    catchUp,
+    storedThreadId,
+  }
 }
 
 function isStored({ state, trouble }: Chat): boolean {

@@ -50,11 +50,20 @@ export function createChatService(defaultUrl = ''): ChatService {
     client.checkOwner()
     chats.show(threadId)
     connect()
+    // A new token may mend a failed load. Deferred, so that a calling effect tracks no status.
+    if (given.token) queueMicrotask(chats.catchUp)
   }
 
   function connect() {
     chats.show()
-    if (inBrowser()) addEventListener('storage', chats.onOtherTab)
+    if (!inBrowser()) return
+    addEventListener('storage', chats.onOtherTab)
+    addEventListener('online', chats.catchUp)
+  }
+
+  function disconnect() {
+    removeEventListener('storage', chats.onOtherTab)
+    removeEventListener('online', chats.catchUp)
   }
 
   return {
@@ -69,7 +78,7 @@ export function createChatService(defaultUrl = ''): ChatService {
     persist: computed(() => chat().persist),
     initialize,
     connect,
-    disconnect: () => removeEventListener('storage', chats.onOtherTab),
+    disconnect,
     async send(text, images) {
       connect()
       const before = { settings, ownerChanges }

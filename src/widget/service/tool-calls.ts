@@ -27,7 +27,7 @@ export function describeCall(call: ToolCall, result?: ToolMessage): ToolCallInfo
     server: origin?.server,
     title: origin?.title,
     args: parseArguments(call.function.arguments),
-    result: result?.content,
+    result: result?.error ?? result?.content,
     error: result?.metadata?.error ?? (result?.error ? 'tool_error' : undefined),
   }
 }
@@ -54,8 +54,7 @@ export async function runPageTool(
     const content = typeof result === 'string' ? result : (JSON.stringify(result) ?? 'Done.')
     return { ...message, content }
   } catch (thrown) {
-    const error = messageOf(thrown) || 'The tool failed.'
-    return { ...message, content: error, error }
+    return { ...message, content: '', error: messageOf(thrown) || 'The tool failed.' }
   }
 }
 
@@ -65,7 +64,7 @@ export function withoutToolMedia(message: Message): Message {
   const content = message.content.map((part) =>
     part.type === 'text'
       ? part
-      : { type: 'text' as const, text: `[${part.type} shown to the user]` },
+      : { type: 'text' as const, text: `[The user was shown ${part.type} content.]` },
   )
   return { ...message, content }
 }
