@@ -1,6 +1,5 @@
 import * as z from 'zod'
 import { readJson } from './json.ts'
-import type { Variables } from './parse.ts'
 import {
   fieldName,
   httpUrl,
@@ -8,6 +7,7 @@ import {
   parseSetting,
   settingsObject,
   unwrap,
+  type Variables,
 } from './parse.ts'
 import { fillSecrets } from './secrets.ts'
 

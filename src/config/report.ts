@@ -25,7 +25,8 @@ export function problemResponse(
   const failure = refusal ?? new Refusal(500, 'internal_error', 'The request failed unexpectedly.')
   // The operator has to act on these, and the caller is often not the operator.
   const { code, message } = failure
-  console.error(JSON.stringify({ event: 'request_failed', error: { code, message } }))
+  const thrown = !refusal && error instanceof Error ? error.name : undefined
+  console.error(JSON.stringify({ event: 'request_failed', error: { code, message, thrown } }))
   ctx.waitUntil(reportError(error, config))
   return failure.toResponse()
 }

@@ -17,7 +17,7 @@ function absent<T>(schema: z.ZodType<T>) {
 
 const anyList = z.custom<unknown[]>(Array.isArray, 'expected a list')
 
-/** Stops at the first bad entry. `z.array` would collect an issue for each of millions. */
+/** Stops at the first bad entry. `z.array` would collect an issue for every one. */
 function list<T>(entry: z.ZodType<T>, max = Infinity) {
   return anyList
     .refine(({ length }) => length <= max, `expected at most ${max} entries`)

@@ -1,4 +1,5 @@
 import type * as z from 'zod'
+import type { Limits } from '../config/limits.ts'
 import { invalidSetting } from '../config/parse.ts'
 import { decodeMetadata, MetadataError, type Metadata } from '../metadata/index.ts'
 import type { RunRequest } from '../run/request.ts'
@@ -13,12 +14,14 @@ import { inputSchema } from './input-schema.ts'
 const JSON_TYPE = /^application\/(?:[\w.-]+\+)?json\s*(?:;|$)/i
 const TRACEPARENT = /^(?!ff)[\da-f]{2}-(?!0{32})[\da-f]{32}-(?!0{16})[\da-f]{16}-[\da-f]{2}$/
 const MAX_LISTED_FAULTS = 20
+/** Parsed and checked, a JSON value takes a hundred bytes or more, however short its text. */
+const MAX_VALUES = { least: 200_000, perMessage: 40 }
 
 /** Reads and checks the body of a run, or throws the `Refusal` that names what is wrong. */
 export async function readRunRequest(c: AppContext): Promise<RunRequest> {
   const { caller, config } = c.var
   const limits = config.limits()
-  const body = await readBody(c.req.raw, limits.bodyBytes)
+  const body = await readBody(c.req.raw, limits)
   const fields = readMetadata(body.context)
   if (Array.isArray(body.messages) && body.messages.length > limits.messages) {
     throw new Refusal(
@@ -59,7 +62,7 @@ export function check<T>(schema: z.ZodType<T>, value: unknown, code: string): T 
 
 async function readBody(
   { headers, body, bodyUsed }: Request,
-  maxBytes: number,
+  { bodyBytes: maxBytes, messages }: Limits,
 ): Promise<Record<string, unknown>> {
   if (!JSON_TYPE.test(headers.get('Content-Type') ?? '')) {
     throw new Refusal(415, 'unsupported_media_type', 'Send the body as application/json.')
@@ -69,7 +72,8 @@ async function readBody(
     new Refusal(413, 'body_too_large', `The body is larger than ${maxBytes} bytes.`)
   if (Number(headers.get('Content-Length')) > maxBytes) throw tooLarge()
 
-  const text = await readJsonText(body, maxBytes).catch((error: unknown) => {
+  const maxValues = Math.max(MAX_VALUES.least, messages * MAX_VALUES.perMessage)
+  const text = await readJsonText(body, maxBytes, maxValues).catch((error: unknown) => {
     if (!(error instanceof JsonLimitError))
       throw new Refusal(422, 'invalid_body', 'The body broke off.')
     throw error.limit === 'size'

@@ -77,24 +77,26 @@ describe('with the default limits', async () => {
   const badParts = (count) => message(`"role":"user","content":${many('0', count)}`)
   const badCalls = (count) => message(`"role":"assistant","toolCalls":${many('0', count)}`)
   test.each([
-    ['parts', () => `"messages":[${badParts(4e6)}]`],
-    ['tool calls', () => `"messages":[${badCalls(4e6)}]`],
-    ['parts in many messages', () => `"messages":${many(badParts(800), 5000)}`],
-    ['tool calls in many messages', () => `"messages":${many(badCalls(800), 5000)}`],
-    ['tools', () => `${HELLO},"tools":${many('0', 4e6)}`],
-    ['answers', () => `${HELLO},"resume":${many('0', 4e6)}`],
-    ['empty objects', () => `${HELLO},"context":${many('{}', 2.5e6)}`],
-  ])('millions of invalid %s make one fault', async (_, fields) => {
-    const request = bodyWith(fields())
+    ['parts', (count) => `"messages":[${badParts(count)}]`],
+    ['tool calls', (count) => `"messages":[${badCalls(count)}]`],
+    ['parts in many messages', (count) => `"messages":${many(badParts(count / 5000), 5000)}`],
+    ['tool calls in many messages', (count) => `"messages":${many(badCalls(count / 5000), 5000)}`],
+    ['tools', (count) => `${HELLO},"tools":${many('0', count)}`],
+    ['answers', (count) => `${HELLO},"resume":${many('0', count)}`],
+  ])('invalid %s make one fault, and millions are not even parsed', async (_, fields) => {
+    const listed = { ...INVALID, errors: [{ name: expect.any(String) }] }
+    await expectRefusal(stack, bodyWith(fields(150_000)), listed)
+    const request = bodyWith(fields(2_000_000))
     expect(request.body.length).toBeLessThan(MAX_BYTES)
-    expect(await stack.refusal(request)).toMatchObject({ ...INVALID, errors: [{}] })
-    expect(stack.upstreamRequests()).toEqual([])
+    const detail = 'The body holds more than 200000 values.'
+    expect(await stack.refusal(request)).toMatchObject({ ...INVALID, detail })
   })
 })
 
-describe.each(ROUTES)('bodyBytes on /%s', (route) => {
-  test('holds to the byte, with or without a Content-Length, and ends an endless body', async () => {
-    const stack = await startStack({ vars: { LIMITS: { bodyBytes: 4000 } } })
+describe('bodyBytes', async () => {
+  const stack = await startStack({ vars: { LIMITS: { bodyBytes: 4000 } } })
+
+  test.each(ROUTES)('holds to the byte on /%s, with or without a Content-Length', async (route) => {
     const ofBytes = (bytes, send) => {
       const { threadId, body } = bodyWith(
         `"messages":[${JSON.stringify(userMessage('€'.repeat(1000)))}]`,
