@@ -4,17 +4,21 @@ import type { MCPRequestMetaInput } from '@tanstack/ai'
 import type { Limits } from '../config/limits.ts'
 import { unlessAborted } from '../util/async.ts'
 import { CallError } from '../util/errors.ts'
+import { head } from '../util/text.ts'
 import { forget } from './cache.ts'
 import type { Connection } from './connection.ts'
 import { readInputRequest, type InputReply, type InputRequest } from './elicitation.ts'
-import { httpStatusOf, LinkError, toCallError } from './faults.ts'
+import { faultOf, isTurnedAway, LinkError, toCallError } from './faults.ts'
 import type { ListedTool } from './listing.ts'
 import { buildMeta, type MetaSource } from './meta.ts'
 import { toolContent, type ToolContent } from './results.ts'
+import { awaitTask } from './tasks.ts'
 
 /** How often a server may ask to be called again without a question for the user. */
 const MAX_ROUNDS = 10
 const ROUND_GAP_MS = 250
+/** After a first burst, one report in each gap is passed on. */
+const PROGRESS = { burst: 100, gapMs: 100, messageChars: 1000 }
 
 export interface CallContext {
   limits: Limits
@@ -42,7 +46,7 @@ export type Send = <T>(
 export async function withinCall<T>(
   connection: Connection,
   context: CallContext,
-  onprogress: Invocation['onProgress'],
+  onProgress: Invocation['onProgress'],
   work: (send: Send) => Promise<T>,
 ): Promise<T> {
   const { limits } = context
@@ -55,25 +59,46 @@ export async function withinCall<T>(
   const deadline = setTimeout(() => call.abort(new LinkError('timeout')), limits.toolSeconds * 1000)
   const options = {
     signal,
-    onprogress,
+    onprogress: thinned(onProgress),
     timeout: limits.toolIdleSeconds * 1000,
     resetTimeoutOnProgress: true,
   }
 
+  let delivered = false
   const send: Send = async (described, request) => {
     const meta = described && (await buildMeta(context.meta, connection.target, described))
     signal.throwIfAborted()
-    return connection.use((client) => request(client, meta, options))
+    return connection.use((client) => {
+      delivered = true
+      return request(client, meta, options).catch((error: unknown) => {
+        const fault = faultOf(error)
+        if (isTurnedAway(error) || fault === 'unauthorized') delivered = false
+        throw error
+      })
+    })
   }
   try {
     return await unlessAborted(work(send), signal)
   } catch (error) {
-    // The server may have changed its protocol or its tools: the next run asks again.
-    if ([400, 404, 405].includes(httpStatusOf(error) ?? 0)) forget(connection.target.cacheKey)
-    throw toCallError(error)
+    const failure = toCallError(error, delivered)
+    // The server may be down, or have changed its protocol: the next run asks again.
+    const isSuspect = failure.code === 'server_error' || failure.code === 'tool_connection_lost'
+    if (isSuspect && !signal.aborted) forget(connection.target.cacheKey)
+    throw failure
   } finally {
     clearTimeout(deadline)
     context.signal.removeEventListener('abort', stop)
+  }
+}
+
+/** Keeps a flood of progress from using up the run's output. */
+function thinned(onProgress: Invocation['onProgress']): Invocation['onProgress'] {
+  const startedAt = Date.now()
+  let passed = 0
+  return ({ progress, total, message }) => {
+    if (passed >= PROGRESS.burst + (Date.now() - startedAt) / PROGRESS.gapMs) return
+    passed++
+    onProgress({ progress, total, message: message && head(message, PROGRESS.messageChars) })
   }
 }
 
@@ -90,12 +115,14 @@ export async function callTool(
   const described = { method: 'tools/call', serverId: server, toolName: name, args } as const
 
   for (let round = 0; round < MAX_ROUNDS; round++) {
-    const result = await send(described, (client, _meta, options) =>
-      client.callTool(
-        { name, arguments: args, _meta, ...reply },
+    const result = await send(described, async (client, _meta, options) => {
+      const asTask = listed.needsTask && client.getProtocolEra() !== 'modern'
+      const answer = await client.callTool(
+        { name, arguments: args, _meta, ...reply, ...(asTask && { task: {} }) },
         { ...options, toolDefinition, allowInputRequired: true },
-      ),
-    )
+      )
+      return asTask ? awaitTask(client, answer, options) : answer
+    })
     if (!isInputRequiredResult(result)) return { content: toolContent(result) }
     const needs = readInputRequest(result)
     if (needs.forms.length > 0) return { needs }

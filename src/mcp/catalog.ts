@@ -3,7 +3,7 @@ import type { ServerFault } from '../protocol/events.ts'
 import { unlessAborted, within } from '../util/async.ts'
 import { recall, remember, type Knowledge } from './cache.ts'
 import { Connection } from './connection.ts'
-import { faultOf, LinkError } from './faults.ts'
+import { faultOf, timeOut } from './faults.ts'
 import { listTools, type Listing } from './listing.ts'
 
 /** The least time between two probes of a server that is down. */
@@ -28,8 +28,9 @@ export async function discover(
   const known = recall(connection.target.cacheKey)
   if (!known) return refresh(connection, context)
   if ('fault' in known) return whileDown(connection, known, context)
-  connection.dialect = known.listing.dialect
   const isFresh = Date.now() - known.listedAt < ttlMsOf(connection, known.listing)
+  // Only a handshake can tell that a server without tools has gained some.
+  if (isFresh || known.listing.dialect.hasTools) connection.dialect = known.listing.dialect
   return isFresh ? known : refresh(connection, context)
 }
 
@@ -46,21 +47,20 @@ export async function refresh(
   const assumed = connection.dialect
   const listing = listTools(connection, limits).catch((error: unknown) => {
     // The server may have moved to another protocol since it was last asked.
-    if (!assumed || !['http_error', 'invalid_response'].includes(faultOf(error))) throw error
+    if (!assumed || faultOf(error) !== 'invalid_response' || signal.aborted) throw error
     connection.renegotiate()
     return listTools(connection, limits)
   })
 
   let found: Knowledge
   try {
-    const timed = within(limits.discoverySeconds * 1000, unlessAborted(listing, signal), () => {
-      throw new LinkError('timeout')
-    })
+    const timed = within(limits.discoverySeconds * 1000, unlessAborted(listing, signal), timeOut)
     found = { listing: await timed, listedAt: Date.now() }
   } catch (error) {
     // A user who leaves says nothing about the server.
     signal.throwIfAborted()
     context.report(error)
+    context.waitUntil(connection.close())
     found = { fault: faultOf(error), failedAt: Date.now(), probeAt: Date.now() + PROBE_GAP_MS }
   }
   remember(connection.target.cacheKey, found)

@@ -18,6 +18,8 @@ export interface ListedTool {
   description: string
   inputSchema: Record<string, unknown>
   readOnly: boolean
+  /** Whether it runs only as a task. */
+  needsTask?: boolean
 }
 
 export interface Listing {
@@ -37,14 +39,13 @@ const pageSchema = z.object({
 
 /** Fetches every page of a server's tools. A tool too odd to use is left out alone. */
 export async function listTools(connection: Connection, limits: Limits): Promise<Listing> {
-  await connection.open()
-  const dialect = connection.dialect!
+  const { hasTools } = (await connection.open()).dialect
   const tools = new Map<string, ListedTool>()
   const cursors = new Set<string | undefined>()
   let ttlMs = Infinity
   let chars = 0
 
-  for (let cursor: string | undefined; dialect.hasTools && !cursors.has(cursor);) {
+  for (let cursor: string | undefined; hasTools && !cursors.has(cursor);) {
     cursors.add(cursor)
     const request = { method: 'tools/list', params: { cursor } }
     const timeout = limits.discoverySeconds * 1000
@@ -56,12 +57,19 @@ export async function listTools(connection: Connection, limits: Limits): Promise
     ttlMs = Math.min(ttlMs, page.ttlMs)
     cursor = page.nextCursor ?? undefined
   }
-  const hasHint = dialect.era === 'modern' && dialect.hasTools
+  // Read last, as a request may have found that the server has changed.
+  const dialect = connection.dialect!
+  const hasHint = dialect.discover && hasTools
   return { dialect, tools: [...tools.values()], ttlMs: hasHint ? ttlMs : LEGACY_TTL_MS, chars }
 }
 
 function readTool(server: string, tool: unknown): ListedTool | undefined {
-  if (!isRecord(tool) || typeof tool.name !== 'string') return undefined
+  if (!isRecord(tool) || typeof tool.name !== 'string' || !tool.name) return undefined
+  const inputSchema = tool.inputSchema ?? {}
+  // Arguments are always an object, so no call could fit such a schema.
+  if (!isRecord(inputSchema) || ![inputSchema.type ?? 'object'].flat().includes('object')) {
+    return undefined
+  }
   const annotations = isRecord(tool.annotations) ? tool.annotations : {}
   const title = textOf(tool.title) ?? textOf(annotations.title)
   return {
@@ -69,8 +77,9 @@ function readTool(server: string, tool: unknown): ListedTool | undefined {
     tool: tool.name,
     title,
     description: textOf(tool.description) ?? title ?? '',
-    inputSchema: isRecord(tool.inputSchema) ? tool.inputSchema : {},
+    inputSchema,
     readOnly: annotations.readOnlyHint === true,
+    needsTask: isRecord(tool.execution) && tool.execution.taskSupport === 'required',
   }
 }
 

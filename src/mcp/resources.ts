@@ -1,3 +1,5 @@
+import * as z from 'zod'
+import { ignore } from '../util/async.ts'
 import { CallError } from '../util/errors.ts'
 import type { CallOutcome, Invocation, Send } from './calls.ts'
 import type { ListedTool } from './listing.ts'
@@ -5,6 +7,19 @@ import { modelToolName } from './names.ts'
 import { resourceContent } from './results.ts'
 
 export type Perform = (send: Send, invocation: Invocation) => Promise<CallOutcome>
+
+const text = z.string().optional().catch(undefined)
+/** Keeps only these fields, so no `_meta` gets through. An odd entry is left empty. */
+const entries = z
+  .array(
+    z
+      .object({ uri: text, uriTemplate: text, name: text, description: text, mimeType: text })
+      .partial()
+      .catch({}),
+  )
+  .optional()
+const pageSchema = z.object({ resources: entries, resourceTemplates: entries, nextCursor: text })
+const readSchema = z.object({ contents: z.array(z.unknown()) })
 
 /** Two tools that let the model list and read a server's resources. */
 export function resourceTools(server: string): [ListedTool, Perform][] {
@@ -48,39 +63,21 @@ export function resourceTools(server: string): [ListedTool, Perform][] {
 
 async function listResources(send: Send, given: unknown): Promise<CallOutcome> {
   const cursor = typeof given === 'string' && given ? given : undefined
-  const [page, templates] = await send(undefined, (client, _meta, { signal, timeout }) =>
-    Promise.all([
-      client.request({ method: 'resources/list', params: { cursor } }, { signal, timeout }),
-      // Servers without templates often answer with an error rather than an empty list.
-      cursor
-        ? undefined
-        : client
-            .request({ method: 'resources/templates/list' }, { signal, timeout })
-            .catch(() => undefined),
-    ]),
-  )
-  const content = JSON.stringify({
-    resources: page.resources.map(({ uri, name, description, mimeType }) => ({
-      uri,
-      name,
-      description,
-      mimeType,
-    })),
-    templates: templates?.resourceTemplates.map(({ uriTemplate, name, description }) => ({
-      uriTemplate,
-      name,
-      description,
-    })),
-    nextCursor: page.nextCursor,
+  const [page, more] = await send(undefined, (client, _meta, { signal, timeout }) => {
+    const list = (method: string) =>
+      client.request({ method, params: { cursor } }, pageSchema, { signal, timeout })
+    // Servers without templates often answer with an error rather than an empty list.
+    const templates = cursor ? undefined : list('resources/templates/list').catch(ignore)
+    return Promise.all([list('resources/list'), templates])
   })
-  return { content }
+  return { content: JSON.stringify({ ...page, resourceTemplates: more?.resourceTemplates }) }
 }
 
 async function readResource(send: Send, serverId: string, uri: unknown): Promise<CallOutcome> {
   if (typeof uri !== 'string') throw new CallError('invalid_arguments', '"uri" must be a string.')
   // Not `readResource()`, whose cache takes no account of `_meta`.
   const result = await send({ method: 'resources/read', serverId, uri }, (client, _meta, options) =>
-    client.request({ method: 'resources/read', params: { uri, _meta } }, options),
+    client.request({ method: 'resources/read', params: { uri, _meta } }, readSchema, options),
   )
-  return { content: resourceContent(result) }
+  return { content: resourceContent(result.contents) }
 }

@@ -1,68 +1,98 @@
 import type { ContentPart } from '@ag-ui/core'
-import type { CallToolResult, ContentBlock, ReadResourceResult } from '@modelcontextprotocol/client'
+import * as z from 'zod'
 import { CallError } from '../util/errors.ts'
-import { canonicalJson, parseJson } from '../util/json.ts'
+import { canonicalJson, isRecord, parseJson } from '../util/json.ts'
+import { checkStructure } from './structure.ts'
 
 /** Plain text, or parts if there is media among it. Built field by field, so no `_meta` gets in. */
 export type ToolContent = string | ContentPart[]
 
-export function toolContent({ content, structuredContent, isError }: CallToolResult): ToolContent {
-  const parts = content.map(blockPart)
-  if (structuredContent !== undefined && !repeats(content, structuredContent)) {
-    parts.push(textPart(JSON.stringify(structuredContent)))
+const UNREADABLE = textPart('[A part of the result is of a kind that cannot be shown.]')
+
+const resourceSchema = z.union([
+  z.object({ text: z.string() }).transform(({ text }) => textPart(text)),
+  z
+    .object({ blob: z.string(), mimeType: z.string().catch('application/octet-stream') })
+    .transform(({ blob, mimeType }) => mediaPart(blob, mimeType)),
+])
+
+const blockSchema = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('text'), text: z.string() }),
+  z.object({ type: z.literal(['image', 'audio']), data: z.string(), mimeType: z.string() }),
+  z.object({ type: z.literal('resource'), resource: resourceSchema }),
+  z.object({
+    type: z.literal('resource_link'),
+    uri: z.string(),
+    name: z.string().catch(''),
+    description: z.string().catch(''),
+  }),
+])
+
+export function toolContent(result: Record<string, unknown>): ToolContent {
+  const { content, structuredContent, isError } = result
+  const parts = [content ?? []].flat().map(blockPart)
+  // Beside content, a null is how some servers spell "none".
+  const structured = parts.length > 0 ? (structuredContent ?? undefined) : structuredContent
+  if (structured !== undefined && !repeats(parts, structured)) {
+    parts.push(textPart(JSON.stringify(structured)))
   }
-  if (isError)
+  if (isError) {
     throw new CallError('tool_error', textOf(parts) || 'The tool failed and gave no reason.')
+  }
   return join(parts)
 }
 
-export function resourceContent({ contents }: ReadResourceResult): ToolContent {
-  return join(contents.map(resourcePart))
+export function resourceContent(contents: unknown[]): ToolContent {
+  return join(contents.map((resource) => resourceSchema.safeParse(resource).data ?? UNREADABLE))
 }
 
-function blockPart(block: ContentBlock): ContentPart {
-  switch (block.type) {
+function blockPart(given: unknown): ContentPart {
+  const block = blockSchema.safeParse(given).data
+  switch (block?.type) {
     case 'text':
       return textPart(block.text)
     case 'image':
     case 'audio':
-      return mediaPart(block.type, block.data, block.mimeType)
+      return mediaPart(block.data, block.mimeType)
     case 'resource':
-      return resourcePart(block.resource)
+      return block.resource
     case 'resource_link':
-      return textPart(
-        `Resource "${block.name}" at ${block.uri} ${block.description ?? ''}`.trimEnd(),
-      )
+      return textPart(`Resource "${block.name}" at ${block.uri} ${block.description}`.trimEnd())
+    default:
+      return UNREADABLE
   }
 }
 
-function resourcePart(resource: ReadResourceResult['contents'][number]): ContentPart {
-  if ('text' in resource) return textPart(resource.text)
-  const { blob, mimeType = 'application/octet-stream' } = resource
-  return mediaPart(mimeType.startsWith('image/') ? 'image' : 'document', blob, mimeType)
+/** Whether a text already says what the structured content does. */
+function repeats(parts: ContentPart[], structured: unknown): boolean {
+  // The Python SDK wraps a value that is not an object as `{ result }`.
+  const isWrapped = isRecord(structured) && Object.keys(structured).join() === 'result'
+  const values = isWrapped ? [structured, structured.result] : [structured]
+  const forms = values.map(canonicalJson)
+  return parts.some(
+    (part) =>
+      part.type === 'text' && (values.includes(part.text) || forms.includes(canonical(part.text))),
+  )
 }
 
-/** Whether a text block already says what the structured content does. */
-function repeats(blocks: ContentBlock[], structured: unknown): boolean {
-  const json = JSON.stringify(structured)
-  return blocks.some((block) => {
-    if (block.type !== 'text') return false
-    if (block.text === json || block.text === structured) return true
-    const parsed = parseJson(block.text)
-    return parsed !== undefined && canonicalJson(parsed) === canonicalJson(structured)
-  })
+/** Empty for a text that is not JSON, or is not safe to parse. */
+function canonical(text: string): string {
+  try {
+    checkStructure(text)
+  } catch {
+    return ''
+  }
+  const value = parseJson(text)
+  return value === undefined ? '' : canonicalJson(value)
 }
 
 function textPart(text: string): ContentPart {
   return { type: 'text', text }
 }
 
-function mediaPart(
-  type: 'image' | 'audio' | 'document',
-  value: string,
-  mimeType: string,
-): ContentPart {
-  return { type, source: { type: 'data', value, mimeType } }
+function mediaPart(value: string, mimeType: string): ContentPart {
+  const type = (['image', 'audio'] as const).find((kind) => mimeType.startsWith(`${kind}/`))
+  return { type: type ?? 'document', source: { type: 'data', value, mimeType } }
 }
 
 function textOf(parts: ContentPart[]): string {

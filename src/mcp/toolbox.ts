@@ -27,6 +27,8 @@ export interface ServerTool {
 
 export interface ToolboxContext extends DiscoveryContext, CallContext {
   userToken: string | undefined
+  /** Told of each chunk of a reply, so that the run can bound what all its calls hold at once. */
+  onRead(bytes: number): void
   onUnavailable(server: string, reason: ServerFault): void
 }
 
@@ -39,7 +41,10 @@ export class Toolbox {
     this.#context = context
     this.#connections = servers
       .filter((server) => hasRequiredFields(server, context.meta.metadata))
-      .map((server) => new Connection(targetOf(server, context.userToken), context.limits))
+      .map(
+        (server) =>
+          new Connection(targetOf(server, context.userToken), context.limits, context.onRead),
+      )
   }
 
   /** The tools of every server that is up, by the name that the model knows them by. */

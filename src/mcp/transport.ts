@@ -1,103 +1,117 @@
-import { INTERNAL_ERROR, StreamableHTTPClientTransport } from '@modelcontextprotocol/client'
-import type { JSONRPCMessage, RequestId } from '@modelcontextprotocol/client'
+import { StreamableHTTPClientTransport } from '@modelcontextprotocol/client'
+import type { JSONRPCMessage, JSONRPCRequest, RequestId } from '@modelcontextprotocol/client'
 import { ignore, within } from '../util/async.ts'
-import { createJsonGuard } from '../util/json-guard.ts'
 import { LinkError } from './faults.ts'
+import { ReplyReader, type Exchange } from './reply.ts'
 import type { Target } from './target.ts'
 
 /** How long a closing transport waits for its cancellations, and then for its DELETE. */
 const FAREWELL_MS = { cancel: 1000, delete: 5000 }
-
-const RESUME = {
-  initialReconnectionDelay: 100,
-  maxReconnectionDelay: 1000,
-  reconnectionDelayGrowFactor: 2,
-  maxRetries: 2,
-}
+const CANCELLATIONS = ['notifications/cancelled', 'tasks/cancel']
+/** All that the SDK gets to see of a response, besides its status. */
+const SDK_HEADERS = ['Location', 'Mcp-Session-Id']
 
 type SendOptions = Parameters<StreamableHTTPClientTransport['send']>[1]
 
-/** The SDK's transport, with bounded replies, and with requests that fail when their reply does. */
+export type Bounds = Pick<Exchange, 'maxBytes' | 'onRead'>
+
+interface OpenRequest {
+  controller: AbortController
+  reply?: { response: Response; url: string | URL; init: RequestInit }
+}
+
+/** The SDK's transport for headers, sessions and redirects. Replies go to a `ReplyReader`. */
 export class Transport extends StreamableHTTPClientTransport {
   readonly #target: Target
-  readonly #maxBytes: number
-  readonly #unanswered = new Set<RequestId>()
-  readonly #notifications: Promise<void>[] = []
+  readonly #bounds: Bounds
+  readonly #requests = new Map<unknown, OpenRequest>()
+  readonly #cancellations: Promise<void>[] = []
 
   /** @param protocolVersion Skips the handshake, for a legacy server that keeps no session. */
-  constructor(target: Target, maxBytes: number, protocolVersion?: string) {
+  constructor(target: Target, bounds: Bounds, protocolVersion?: string) {
     super(new URL(target.url), {
-      fetch: (url, init) => this.#fetch(url, init),
+      fetch: (url, init) => this.#fetchForSdk(url, init),
       requestInit: { headers: target.headers },
-      reconnectionOptions: RESUME,
       // The SDK takes any session id as a finished handshake, and sends no header for this one.
       ...(protocolVersion && { protocolVersion, sessionId: '' }),
     })
     this.#target = target
-    this.#maxBytes = maxBytes
-    this.onmessage = (message) => {
-      if (!('method' in message) && message.id !== undefined) this.#unanswered.delete(message.id)
-    }
+    this.#bounds = bounds
   }
 
-  override send(message: JSONRPCMessage | JSONRPCMessage[], options?: SendOptions): Promise<void> {
-    if (!('method' in message && 'id' in message)) {
-      const sent = super.send(message, options)
-      this.#notifications.push(sent.catch(ignore))
-      return sent
+  override send(message: JSONRPCMessage, options?: SendOptions): Promise<void> {
+    const isRequest = 'method' in message && 'id' in message
+    const sent = isRequest ? this.#request(message, options) : super.send(message, options)
+    if ('method' in message && CANCELLATIONS.includes(message.method)) {
+      this.#cancellations.push(sent.catch(ignore))
+      // Without a session, a server may know which call is meant only by its connection closing.
+      this.#requests.get(message.params?.requestId)?.controller.abort()
     }
-    this.#unanswered.add(message.id)
-    const onRequestStreamEnd = () => this.#fail(message.id, new LinkError('unreachable'))
-    return super.send(message, { ...options, onRequestStreamEnd })
+    return sent
   }
 
-  /** Ends the session, if there is one, and drops every open request. */
+  /** Drops every open request, and ends the session if there is one. */
   async finish(): Promise<void> {
-    if (this.#notifications.length > 0) {
-      await within(FAREWELL_MS.cancel, Promise.all(this.#notifications), ignore)
+    if (this.#cancellations.length > 0) {
+      await within(FAREWELL_MS.cancel, Promise.all(this.#cancellations), ignore)
     }
-    if (this.sessionId) {
-      await within(FAREWELL_MS.delete, this.terminateSession().catch(ignore), ignore)
-    }
+    for (const { controller } of this.#requests.values()) controller.abort()
+    await this.terminateSession().catch(ignore)
     await this.close()
   }
 
-  #fail(id: RequestId | undefined, cause: LinkError): void {
-    if (id === undefined || !this.#unanswered.has(id)) return
-    const error = { code: INTERNAL_ERROR, message: cause.message, data: cause }
-    this.onmessage?.({ jsonrpc: '2.0', id, error })
+  async #request(message: JSONRPCRequest, options: SendOptions): Promise<void> {
+    const controller = new AbortController()
+    const request: OpenRequest = { controller }
+    this.#requests.set(message.id, request)
+    options?.requestSignal?.addEventListener('abort', () => controller.abort())
+    try {
+      await super.send(message, { ...options, requestSignal: controller.signal })
+      this.onmessage?.(await this.#read(message.id, request))
+    } catch (error) {
+      controller.abort()
+      throw error
+    } finally {
+      this.#requests.delete(message.id)
+    }
   }
 
-  async #fetch(url: string | URL, init: RequestInit = {}): Promise<Response> {
-    // Nothing here listens to a server outside a call, so spare it the standing stream.
-    if (init.method === 'GET' && !new Headers(init.headers).has('Last-Event-ID')) {
-      return new Response(null, { status: 405 })
+  #read(id: RequestId, { controller, reply }: OpenRequest): Promise<JSONRPCMessage> {
+    const { response, url, init } = reply!
+    const headers = init.headers as Headers
+    const resume = (lastEventId: string) => {
+      headers.set('Last-Event-ID', lastEventId)
+      return this.#fetch(url, { ...init, method: 'GET', body: null })
     }
-    const service = this.#target.service ?? globalThis
-    const reply = await service.fetch(url, init).catch((cause: unknown) => {
+    return new ReplyReader({
+      ...this.#bounds,
+      id,
+      controller,
+      onMessage: (message) => this.onmessage?.(message),
+      // Only a modern request has this header, and a modern stream cannot be resumed.
+      resume: headers.has('Mcp-Method') ? undefined : resume,
+    }).read(response)
+  }
+
+  async #fetchForSdk(url: string | URL, init: RequestInit = {}): Promise<Response> {
+    // Nothing here listens to a server outside a call, so spare it the standing stream.
+    if (init.method === 'GET') return new Response(null, { status: 405 })
+    // The SDK closes itself on a failed handshake, which may have opened a session all the same.
+    if (init.method === 'DELETE') init.signal = AbortSignal.timeout(FAREWELL_MS.delete)
+    const response = await this.#fetch(url, init)
+
+    const sent = JSON.parse(String(init.body ?? '{}'))
+    const request = response.ok && sent.method && this.#requests.get(sent.id)
+    if (request) request.reply = { response, url, init }
+    // An error's body may echo `_meta`. Unread, it can reach no one.
+    else await response.body?.cancel().catch(ignore)
+    const headers = SDK_HEADERS.map((name) => [name, response.headers.get(name) ?? ''])
+    return new Response(null, { status: response.ok ? 202 : response.status, headers })
+  }
+
+  #fetch(url: string | URL, init: RequestInit): Promise<Response> {
+    return (this.#target.service ?? globalThis).fetch(url, init).catch((cause: unknown) => {
       throw new LinkError('unreachable', { cause })
     })
-    const id = (): RequestId | undefined => JSON.parse(String(init.body ?? '{}')).id
-    if (reply.status !== 200 || !reply.body) {
-      // An error's body may echo `_meta`. Unread, it can reach no one.
-      await reply.body?.cancel()
-      if (reply.ok) this.#fail(id(), new LinkError('invalid_response'))
-      return new Response(null, reply)
-    }
-
-    const guard = createJsonGuard(this.#maxBytes)
-    const bounded = new TransformStream<Uint8Array, Uint8Array>({
-      transform: (chunk, controller) => {
-        try {
-          guard(chunk)
-        } catch (cause) {
-          const error = new LinkError('too_large', { cause })
-          this.#fail(id(), error)
-          throw error
-        }
-        controller.enqueue(chunk)
-      },
-    })
-    return new Response(reply.body.pipeThrough(bounded), reply)
   }
 }
