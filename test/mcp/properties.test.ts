@@ -1,0 +1,76 @@
+import * as fc from 'fast-check'
+import { expect, test } from 'vitest'
+import { modelToolName } from '../../src/mcp/names.ts'
+import { ReplyReader } from '../../src/mcp/reply.ts'
+import { toolContent } from '../../src/mcp/results.ts'
+
+const SEEDED = { seed: 20_260_728, numRuns: 300 }
+
+test('different tools get different legal names', async () => {
+  const part = fc.constantFrom('a', '1', '_', '__', '.', '/', 'é', 'x'.repeat(40))
+  const name = fc.string({ unit: part, minLength: 1, maxLength: 4 })
+  const pairs = fc.uniqueArray(fc.tuple(name, name), { selector: String, minLength: 30 })
+  await fc.assert(
+    fc.property(pairs, (tools) => {
+      const names = tools.map(([server, tool]) => modelToolName(server, tool))
+      expect(new Set(names).size).toBe(tools.length)
+      expect(names.filter((one) => !/^[A-Za-z_][\w-]{0,63}$/.test(one))).toEqual([])
+    }),
+    SEEDED,
+  )
+})
+
+test('any blocks make one part each, with no _meta in it', async () => {
+  const value = fc.oneof(fc.string(), fc.jsonValue({ maxDepth: 1 }))
+  const fields = {
+    text: value,
+    data: value,
+    blob: value,
+    mimeType: value,
+    uri: value,
+    _meta: fc.constant('hidden'),
+  }
+  const type = fc.constantFrom('text', 'image', 'audio', 'resource', 'resource_link', 'new')
+  const block = fc.record({ ...fields, type, resource: fc.record(fields) })
+  const image = { type: 'image', data: '', mimeType: 'image/png' }
+  await fc.assert(
+    fc.property(fc.array(fc.oneof(block, value)), (blocks) => {
+      const parts = toolContent({ content: [image, ...blocks] })
+      expect(parts).toHaveLength(blocks.length + 1)
+      expect(JSON.stringify(parts)).not.toContain('hidden')
+    }),
+    SEEDED,
+  )
+})
+
+test('an answer is read the same wherever its bytes are split', async () => {
+  const form = fc.constantFrom(
+    ['application/json; charset=utf-8', (json) => json],
+    ['text/event-stream', (json) => `: "\n\nevent: other\ndata: {\n\ndata: ${json}\n\n`],
+    ['Text/Event-Stream', (json) => `event: message\r\ndata:${json}\r\n\r\n`],
+  )
+  await fc.assert(
+    fc.property(
+      fc.string({ unit: 'grapheme' }),
+      form,
+      fc.integer({ min: 1, max: 40 }),
+      async (text, [type, frame], size) => {
+        const message = { jsonrpc: '2.0', id: 1, result: { text } }
+        const bytes = Buffer.from(frame(JSON.stringify(message)))
+        const chunks = Array.from({ length: Math.ceil(bytes.length / size) }, (_, at) =>
+          bytes.subarray(at * size, (at + 1) * size),
+        )
+        const response = new Response(ReadableStream.from(chunks), {
+          headers: { 'content-type': type },
+        })
+        const reader = new ReplyReader({
+          id: 1,
+          maxBytes: bytes.length,
+          controller: new AbortController(),
+        })
+        expect(await reader.read(response)).toEqual(message)
+      },
+    ),
+    SEEDED,
+  )
+})

@@ -1,0 +1,15 @@
+import { createApp } from '../../src/index.ts'
+import type { AppOptions } from '../../src/index.ts'
+
+/** Each request names its MCP servers, so one Worker can meet a new server in every test. */
+const app = createApp({
+  authenticate: ({ headers }) => ({
+    id: 'tester',
+    claims: { servers: JSON.parse(headers.get('x-servers') ?? '{}') },
+  }),
+  mcpServers: ({ user }) =>
+    user?.claims?.servers as Extract<AppOptions['mcpServers'], Record<string, unknown>>,
+})
+
+export default app
+export const { Thread, ThreadList, Pauses } = app
