@@ -12,10 +12,9 @@ import type { RunRequest } from './request.ts'
 import { claimAnswers } from './resume.ts'
 import { RunSummary } from './summary.ts'
 
-/** A run may emit this many times `bodyBytes`. It bounds what a slow reader leaves in memory. */
-const OUTPUT_FACTOR = 3
-/** What an event takes besides its text. */
-const EVENT_CHARS = 100
+/** A run may read and emit this many times `bodyBytes`, which bounds the memory that it takes. */
+const OUTPUT_FACTOR = 2
+const BYTES_A_CHAR = 2
 
 /** What the Worker, or a thread's Durable Object, lends to a run. */
 export interface RunHost {
@@ -76,17 +75,23 @@ export function startRun(
     report,
     onUnavailable: (server, reason) =>
       emit({ type: 'CUSTOM', name: 'server_unavailable', value: { server, reason } }),
+    onRead: (bytes) => discovered && spend(bytes),
   })
 
   let room = limits.bodyBytes * OUTPUT_FACTOR
+  /** A tool list that is too large costs its server alone, not the run. */
+  let discovered = false
   let ended = false
+  function spend(size: number): void {
+    room -= size
+    if (room >= 0) return
+    const message = `The answers and tool results of this run passed ${OUTPUT_FACTOR} times the bodyBytes limit.`
+    controller.abort(new RunError('output_too_large', message))
+  }
   function emit(event: RunEvent): void {
     if (ended) return
-    room -= sizeOf(event)
-    if (room < 0)
-      controller.abort(
-        new RunError('output_too_large', 'The run produced more output than it may hold.'),
-      )
+    // A result was counted as it was read: by now, parallel ones would have filled the memory.
+    if (event.type !== 'TOOL_CALL_RESULT') spend(JSON.stringify(event).length * BYTES_A_CHAR)
     conversation.record(event)
     summary.observe(event)
     deliver(event)
@@ -100,6 +105,7 @@ export function startRun(
       abandoned.length > 0 && Promise.try(() => pauses.cancel(abandoned)).catch(report)
     try {
       const serverTools = await toolbox.open()
+      discovered = true
       return await converse(resumed, {
         request,
         settings,
@@ -143,11 +149,4 @@ function explain(error: unknown): Pick<RunError, 'code' | 'message'> {
   if (error instanceof RunError) return { code: error.code, message: error.message }
   if (error instanceof Refusal) return { code: 'invalid_config', message: error.message }
   return { code: 'internal_error', message: 'The run failed unexpectedly.' }
-}
-
-function sizeOf(event: RunEvent): number {
-  if ('delta' in event) return EVENT_CHARS + JSON.stringify(event.delta).length
-  if (event.type === 'TOOL_CALL_RESULT' && typeof event.content === 'string')
-    return EVENT_CHARS + event.content.length
-  return JSON.stringify(event).length
 }

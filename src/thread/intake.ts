@@ -1,7 +1,6 @@
 import type { Message } from '../protocol/events.ts'
 import type { RunRequest } from '../run/request.ts'
 import { Refusal } from '../util/errors.ts'
-import { head } from '../util/text.ts'
 import type { MessageTable } from './message-table.ts'
 
 const TITLE_CHARS = 80
@@ -46,5 +45,6 @@ export function titleOf(messages: Message[]): string {
     typeof content === 'string'
       ? content
       : (content.find((part) => part.type === 'text')?.text ?? '')
-  return head(text.trim().slice(0, 1000).replace(/\s+/g, ' '), TITLE_CHARS)
+  // Joined anew, as a slice would keep the whole message in memory.
+  return [...text.trim().slice(0, 1000).replace(/\s+/g, ' ')].slice(0, TITLE_CHARS).join('')
 }

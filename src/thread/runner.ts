@@ -103,13 +103,13 @@ export class ThreadRunner {
       pauses,
       waitUntil: (work) => this.#ctx.waitUntil(work),
     }
+    // The run reads its history from storage, so it need not hold a second copy.
+    const admitting = admitRun({ ...request, messages: [] }, host)
     // The operator's per-user functions may be slow, and a Stop does not wait for them.
-    const admitted = await unlessAborted(admitRun(request, host), signal).catch(
-      (error: unknown) => {
-        if (!signal.aborted) throw error
-        return undefined
-      },
-    )
+    const admitted = await unlessAborted(admitting, signal).catch((error: unknown) => {
+      if (!signal.aborted) throw error
+      return undefined
+    })
     const answers = admitted ? admitted.resumed.length > 0 : previous
     if (intake.added.length === 0 && !intake.retryAfterSeq && !answers) throw nothingToRun()
 

@@ -59,26 +59,23 @@ export function asRefusal(error: unknown): Refusal | undefined {
   return status in TITLES ? new Refusal(status, code, message) : undefined
 }
 
-/** Ends a run. The message is shown to the client, so upstream text belongs in `cause`. */
-export class RunError extends Error {
-  override readonly name = 'RunError'
-  readonly code: RunErrorCode
+class CodedError<Code> extends Error {
+  readonly code: Code
 
-  constructor(code: RunErrorCode, message: string, options?: ErrorOptions) {
+  constructor(code: Code, message: string, options?: ErrorOptions) {
     super(message, options)
     this.code = code
   }
 }
 
-/** Fails one tool call. The message is shown to the model and the client. */
-export class CallError extends Error {
-  override readonly name = 'CallError'
-  readonly code: ToolErrorCode
+/** Ends a run. The message is shown to the client, so upstream text belongs in `cause`. */
+export class RunError extends CodedError<RunErrorCode> {
+  override readonly name = 'RunError'
+}
 
-  constructor(code: ToolErrorCode, message: string, options?: ErrorOptions) {
-    super(message, options)
-    this.code = code
-  }
+/** Fails one tool call. The message is shown to the model and the client. */
+export class CallError extends CodedError<ToolErrorCode> {
+  override readonly name = 'CallError'
 }
 
 /** Throw it from `requestMeta` to fail one call with a message that the model and user may see. */

@@ -1,8 +1,9 @@
 const MAX_DEPTH = 256
 /** A parsed `{}` takes twenty times its two bytes, so size alone does not bound memory. */
-const MAX_CONTAINERS = 500_000
+const MAX_VALUES = 500_000
 
 const QUOTE = 0x22
+const COMMA = 0x2c
 const LINE_FEED = 0x0a
 const BACKSLASH = 0x5c
 /** With this bit set, square brackets read as curly ones. */
@@ -24,10 +25,13 @@ export class JsonLimitError extends Error {
  * Returns a check to feed with each chunk of JSON as it arrives, before anything parses it.
  * Its `JsonLimitError` has a message such as "is larger than 10 bytes".
  */
-export function createJsonGuard(maxBytes: number): (chunk: Uint8Array) => void {
+export function createJsonGuard(
+  maxBytes: number,
+  maxValues = MAX_VALUES,
+): (chunk: Uint8Array) => void {
   let bytes = 0
   let depth = 0
-  let containers = 0
+  let values = 0
   let inString = false
   let escaped = false
 
@@ -43,6 +47,7 @@ export function createJsonGuard(maxBytes: number): (chunk: Uint8Array) => void {
       } else if (byte === QUOTE) inString = true
       else if ((byte | CURLY_BIT) === CLOSE) depth = Math.max(0, depth - 1)
       else if ((byte | CURLY_BIT) === OPEN) enter()
+      else if (byte === COMMA) count()
     }
   }
 
@@ -50,8 +55,12 @@ export function createJsonGuard(maxBytes: number): (chunk: Uint8Array) => void {
     if (++depth > MAX_DEPTH) {
       throw new JsonLimitError('structure', `is nested more than ${MAX_DEPTH} levels deep`)
     }
-    if (++containers > MAX_CONTAINERS) {
-      throw new JsonLimitError('structure', `holds more than ${MAX_CONTAINERS} objects and arrays`)
+    count()
+  }
+
+  function count(): void {
+    if (++values > maxValues) {
+      throw new JsonLimitError('structure', `holds more than ${maxValues} values`)
     }
   }
 }
@@ -60,8 +69,9 @@ export function createJsonGuard(maxBytes: number): (chunk: Uint8Array) => void {
 export async function readJsonText(
   body: ReadableStream<Uint8Array> | null,
   maxBytes: number,
+  maxValues?: number,
 ): Promise<string> {
-  const guard = createJsonGuard(maxBytes)
+  const guard = createJsonGuard(maxBytes, maxValues)
   const decoder = new TextDecoder()
   let text = ''
   for await (const chunk of body ?? []) {

@@ -62,12 +62,12 @@ describe('owners', () => {
 describe('the list', () => {
   test('has the latest activity first, under the first title', async () => {
     const client = await signIn()
-    await threadOf(client, 'a').run({ prompt: `  A\n title ${'x'.repeat(71)}😀` })
+    await threadOf(client, 'a').run({ prompt: `  A\n title ${'x'.repeat(71)}😀😀` })
     await threadOf(client, 'b').run({ prompt: [{ type: 'text', text: 'In parts' }] })
     await threadOf(client, 'a').run({ prompt: 'Later' })
     const { threads, nextCursor } = await listThreads(client)
     expect(threads).toMatchObject([
-      { id: 'a', title: `A title ${'x'.repeat(71)}` },
+      { id: 'a', title: `A title ${'x'.repeat(71)}😀` },
       { id: 'b', title: 'In parts' },
     ])
     expect(Date.parse(threads[0].createdAt)).toBeLessThan(Date.parse(threads[0].updatedAt))
@@ -101,10 +101,10 @@ describe('the list', () => {
 test('odd thread ids are stored, listed, paged and deleted as they are', async () => {
   const client = await signIn()
   const ids = [
-    ...['a/b', 'a%2Fb', 'a%252Fb', '100%', '%zz', '../events', 'a?b#c', 'a b+c', ' ', 'runs'],
-    ...[`"'\\`, "'; DROP TABLE threads; --", 'a\0b', 'a\0c', 'a\nb', '__proto__', '1', '01'],
-    ...['é', 'e\u0301', '会話😀', '会'.repeat(256)],
-  ]
+    ['a/b', 'a%2Fb', 'a%252Fb', '100%', '%zz', '../events', 'a?b#c', 'a b+c', ' ', 'runs'],
+    [`"'\\`, "'; DROP TABLE threads; --", 'a\0b', 'a\0c', 'a\nb', '__proto__', '1', '01'],
+    ['é', 'e\u0301', '会話😀', '会'.repeat(256)],
+  ].flat()
   await Promise.all(ids.map((id) => threadOf(client, id).run({ prompt: id })))
   let cursor = ''
   for (const id of await listedIds(client)) {

@@ -40,11 +40,8 @@ test('messages larger than a row come back whole', async () => {
 
   stack.model.script = steps('Short')
   await thread.run({ messages: [] })
-  {
-    const p = stack.model.requests.at(-1).prompt
-    console.log(p.length, LARGE.length, JSON.stringify(p.slice(-30)))
-  }
-  expect(stack.model.requests.at(-1).prompt.toWellFormed() === LARGE.toWellFormed()).toBe(true)
+  // chat() drops lone surrogates, which providers refuse.
+  expect(stack.model.requests.at(-1).prompt === LARGE.replace(/\p{Cs}/gu, '')).toBe(true)
   expect(isSame(await thread.contents(), [LARGE, 'Short'])).toBe(true)
 })
 

@@ -28,9 +28,9 @@ function chunksOf(text, sizes) {
   return chunks
 }
 
-function brokenLimit(text, sizes = [65_536], maxBytes = Infinity) {
+function brokenLimit(text, sizes = [65_536]) {
   try {
-    chunksOf(text, sizes).forEach(createJsonGuard(maxBytes))
+    chunksOf(text, sizes).forEach(createJsonGuard(Infinity))
     return undefined
   } catch (error) {
     return error.limit
@@ -66,7 +66,9 @@ test('text is read whole up to the limit in bytes, and not one past it', async (
   await fc.assert(fc.property(values, chunkSizes, check), SEEDED)
 })
 
-test('a flat list of too many containers is refused', () => {
-  expect(brokenLimit(`[${'{},'.repeat(499_999)}0]`)).toBeUndefined()
-  expect(brokenLimit(`[${'{},'.repeat(500_000)}0]`)).toBe('structure')
+test('too many values are refused, however flat, and commas in text are none', () => {
+  const list = (item, count) => `[${Array(count).fill(item)}]`
+  expect(brokenLimit(list('","', 500_000))).toBeUndefined()
+  expect(brokenLimit(list('0', 500_001))).toBe('structure')
+  expect(brokenLimit(list('{}', 250_001))).toBe('structure')
 })
