@@ -41,9 +41,14 @@ test.each([
   })
   expect(stack.upstreamRequests()).toEqual([])
   expect((await stack.run({ headers: await other() })).ending).toBe('success')
+})
 
-  const checks = await Promise.all(
-    Array.from({ length: 121 }, () => stack.request('/status', { headers })),
-  )
-  expect(new Set(checks.map(({ status }) => status))).toEqual(new Set([200, 429]))
+test('status checks are limited too, and use up no runs', async () => {
+  const stack = await startStack({ rateLimit: true })
+  const check = async () => (await stack.request('/status', { method: 'HEAD' })).status
+  let passed = 0
+  while (passed <= 120 && (await check()) === 200) passed++
+  expect(passed).toBeGreaterThanOrEqual(60)
+  expect(passed).toBeLessThanOrEqual(120)
+  expect((await stack.run()).ending).toBe('success')
 })
