@@ -12,8 +12,8 @@ import type { RunRequest } from './request.ts'
 import { claimAnswers } from './resume.ts'
 import { RunSummary } from './summary.ts'
 
-/** A run may read and emit this many times `bodyBytes`, which bounds the memory that it takes. */
-const OUTPUT_FACTOR = 2
+/** What a run may read and emit in all. With its copies, more would not fit a Worker's 128 MB. */
+const RUN_BYTES = 16 * 1024 * 1024
 const BYTES_A_CHAR = 2
 
 /** What the Worker, or a thread's Durable Object, lends to a run. */
@@ -78,14 +78,14 @@ export function startRun(
     onRead: (bytes) => discovered && spend(bytes),
   })
 
-  let room = limits.bodyBytes * OUTPUT_FACTOR
+  let room = Math.max(RUN_BYTES, 2 * limits.bodyBytes)
   /** A tool list that is too large costs its server alone, not the run. */
   let discovered = false
   let ended = false
   function spend(size: number): void {
     room -= size
     if (room >= 0) return
-    const message = `The answers and tool results of this run passed ${OUTPUT_FACTOR} times the bodyBytes limit.`
+    const message = 'The answers and tool results of this run are too large to hold.'
     controller.abort(new RunError('output_too_large', message))
   }
   function emit(event: RunEvent): void {

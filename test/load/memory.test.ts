@@ -56,3 +56,12 @@ test('readers of a live run who read nothing share one copy of its events', asyn
   expect((await first.finish()).results[0].content).toHaveLength(8_380_000)
   await Promise.all(idle.map((reader) => reader.hangUp()))
 })
+
+test('a small bodyBytes bounds each message, and not the sum of a run', async () => {
+  const small = await startStack({
+    script: steps(...Array(8).fill(['x'.repeat(3000), call])),
+    servers: { crm: {} },
+    vars: { LIMITS: { bodyBytes: 4000 } },
+  })
+  expect((await small.run()).ending).toBe('success')
+})
