@@ -1,0 +1,49 @@
+import { expect, test } from 'vitest'
+import { startDemo } from '../../examples/demo.ts'
+import { closeAfterwards } from '../support/index.ts'
+import { ask, button, expectAccessible, say, shows, startBrowser, transcript } from './site.ts'
+
+const demo = closeAfterwards(await startDemo())
+const newPage = await startBrowser()
+
+async function visit() {
+  const page = await newPage({ viewport: { width: 1280, height: 720 } })
+  await page.goto(demo.pageUrl)
+  const panel = (name: string) => () => page.getByRole('region', { name }).textContent()
+  return { page, panel }
+}
+
+test('the server gets the open assessment’s id, and the model nothing of it or of the last', async () => {
+  const { page, panel } = await visit()
+  await button(page, 'Summarize this assessment').click()
+  await shows(page, 'Payroll provider')
+  await expect.poll(panel('The MCP server received')).toContain('"assessmentId": "123"')
+  await expect.poll(panel('The model received')).toContain('No 123 anywhere')
+
+  await page.getByRole('link', { name: 'Cloud file storage' }).click()
+  await ask(page, 'Summarize it')
+  await expect.poll(panel('The MCP server received')).toContain('"assessmentId": "456"')
+  await expect.poll(panel('The model received')).toContain('Sample Storage')
+  expect(await panel('The model received')()).toContain('No 456 anywhere')
+  expect(await panel('The model received')()).not.toContain('Payroll')
+  expect(await transcript(page)).not.toContain('Payroll')
+  await expectAccessible(page)
+
+  await page.goBack()
+  await shows(page, 'Payroll provider')
+})
+
+test('an approved write and a form refresh the page', async () => {
+  const { page, panel } = await visit()
+  await button(page, 'Resolve the top finding').click()
+  await button(page, 'Approve').click()
+  await expect.poll(panel('Open assessment')).toMatch(/no second factor\s+resolved/)
+  await button(page, 'Try again').waitFor()
+
+  await say(page, 'Schedule a review')
+  await button(page, 'Approve').click()
+  await page.getByLabel('Date').fill('2027-03-01')
+  await page.getByLabel('Format').selectOption('On site')
+  await button(page, 'Submit').click()
+  await expect.poll(panel('Open assessment')).toContain('Next review: 2027-03-01')
+})

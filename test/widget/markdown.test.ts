@@ -1,0 +1,82 @@
+import * as fc from 'fast-check'
+import { expect, test } from 'vitest'
+import { h } from 'vue'
+import { renderToString } from 'vue/server-renderer'
+import { createBlockLexer } from '../../src/widget/markdown/blocks.ts'
+import { renderToken } from '../../src/widget/markdown/render.ts'
+
+const codeBlock = ({ code }) => h('pre', code)
+codeBlock.props = ['code', 'language']
+
+async function toHtml(blocks) {
+  const nodes = blocks.map((block) => renderToken(block, { codeBlock }))
+  return (await renderToString(h('div', nodes))).replace(/^<div>|<!--.*?-->|<\/div>$/g, '')
+}
+const render = (text) => toHtml(createBlockLexer()(text))
+
+const PIECES = [
+  ['word', ' ', '  ', '    ', '\t', '\n', '\n', '\n\n', '\n\n', '\n\n', '\r\n', '\\', '&amp;'],
+  ['# ', '- ', '* ', '1. ', '2', '> ', '---', '===', '```', '~~~', '`', '*', '**', '_', '- [x] '],
+  [
+    '| a | b |\n',
+    '|---|--:|\n',
+    '[a]',
+    '[a]: https://x.test',
+    '[b](',
+    '![c](',
+    ')',
+    'https://x.test',
+  ],
+  ['javascript:alert(1)', '<script>', '</script>', '<img src=x>', '<!--', '-->', '<div>', '<', '>'],
+].flat()
+const markdown = fc
+  .array(fc.constantFrom(...PIECES), { maxLength: 40, size: 'max' })
+  .map((pieces) => pieces.join(''))
+const RUNS = { seed: 1, numRuns: 500 }
+
+test('a text that is streamed renders as it does whole', async () => {
+  await fc.assert(
+    fc.property(markdown, fc.integer({ min: 1, max: 9 }), async (text, step) => {
+      const lex = createBlockLexer()
+      for (let end = 0; end < text.length; end += step) lex(text.slice(0, end))
+      expect(await toHtml(lex(text))).toBe(await render(text))
+    }),
+    RUNS,
+  )
+})
+
+test('no text yields an element that fetches or runs, or a link that does', async () => {
+  const harmless = /^(p|h3|ul|ol|li|blockquote|strong|em|del|br|hr|pre|code|div|a|t[a-z]+)$/
+  await fc.assert(
+    fc.property(markdown, async (text) => {
+      const html = await render(text)
+      for (const [, tag] of html.matchAll(/<(\w+)/g)) expect(tag).toMatch(harmless)
+      for (const [, href] of html.matchAll(/ href="(.*?)"/g)) expect(href).toMatch(/^(https:|\/)/)
+    }),
+    RUNS,
+  )
+})
+
+test('finished blocks keep their identity, so they are not rendered again', () => {
+  const lex = createBlockLexer()
+  const before = lex('# Title\n\n- a\n- b\n\nSome text\nand mo')
+  const after = lex('# Title\n\n- a\n- b\n\nSome text\nand more')
+  expect(after.filter((block) => !before.includes(block))).toMatchObject([{ type: 'paragraph' }])
+})
+
+test.each([
+  [
+    'a &amp; b &#x41; &#66; &bogus; `&amp;`',
+    '<p>a &amp; b A B &amp;bogus; <code>&amp;amp;</code></p>',
+  ],
+  ['one<br>two <b>x</b>', '<p>one<br>two &lt;b&gt;x&lt;/b&gt;</p>'],
+  ['[x](&#106;avascript:alert(1)) [y](data:text/html,z)', '<p>x y</p>'],
+  ['3. a\n4. b', '<ol start="3"><li>a</li><li>b</li></ol>'],
+  ['- [x] a\n- [ ] b', '<ul><li>☑ a</li><li>☐ b</li></ul>'],
+])('%j', async (text, html) => {
+  expect(await render(text)).toBe(html)
+})
+
+test.each(['>', '- ', '*1.', '[', '**_'])('thousands of %j are still shown', async (mark) => {
+  expect(await render(`${mark.repeat(3000)} end`)).toContain(' end')
+})

@@ -1,0 +1,92 @@
+import * as fc from 'fast-check'
+import { describe, expect, test } from 'vitest'
+import { isSameOwner } from '../../src/widget/service/tokens.ts'
+import { inSeconds, SECRET, sign } from '../http/tokens.ts'
+import { startStack, steps } from '../support/index.ts'
+import { contents, heldReply, openService, startNetwork } from './support.ts'
+
+const stack = await startStack({ vars: { AUTH: { secret: SECRET, pin: { site: 'site' } } } })
+const tokenOf = (claims = {}) => sign({ site: 'north', ...claims })
+
+describe.each([true, false])('with persist: %s', (persist) => {
+  test('a refreshed token is used at once, and keeps the chat', async () => {
+    const network = await startNetwork(stack.url)
+    let token = await tokenOf()
+    const chat = openService(network.url, { persist, token: async () => token })
+    await chat.send('One')
+    token = await tokenOf({ exp: inSeconds(999), nonce: 'new' })
+    await chat.send('Two')
+    expect(contents(chat)).toEqual(['One', 'Done.', 'Two', 'Done.'])
+    expect(network.requests.at(-1).headers.authorization).toBe(`Bearer ${token}`)
+  })
+
+  test("a new user's token clears the chat and its draft at once, in mid-answer too", async () => {
+    const reply = heldReply()
+    stack.model.script = steps(reply.pieces)
+    const chat = openService(stack.url, { persist, token: await tokenOf() })
+    const turn = chat.send('Private')
+    await expect.poll(() => contents(chat)).toHaveLength(2)
+    chat.draft.value.text = 'Half typed'
+    chat.initialize({ token: await tokenOf({ sub: 'user-2' }) })
+    expect([contents(chat), chat.draft.value.text]).toEqual([[], ''])
+    reply.finish()
+    await turn
+    expect([contents(chat), stack.model.requests.length]).toEqual([[], 1])
+  })
+
+  test('a message whose token turns out to be a new user’s starts their chat', async () => {
+    let token = await tokenOf()
+    const chat = openService(stack.url, { persist, token: () => token })
+    await chat.send('Private')
+    token = await tokenOf({ sub: 'user-2' })
+    await chat.send('Hello')
+    expect(contents(chat)).toEqual(['Hello', 'Done.'])
+    expect(stack.model.requests[1].raw).not.toContain('Private')
+  })
+
+  test("a message that waits for its token is not sent as the next user's", async () => {
+    const slow = Promise.withResolvers()
+    const chat = openService(stack.url, { persist, token: () => slow.promise })
+    const turn = chat.send('Private')
+    chat.initialize({ token: await tokenOf({ sub: 'user-2' }) })
+    slow.resolve(await tokenOf())
+    await turn
+    expect([contents(chat), stack.model.requests]).toEqual([[], []])
+  })
+})
+
+test('the service is asked whether a changed claim makes another owner', async () => {
+  const chat = openService(stack.url, { token: await tokenOf() })
+  await chat.send('Private')
+  chat.initialize({ token: await tokenOf({ site: 'south' }) })
+  await expect.poll(() => contents(chat)).toEqual([])
+})
+
+test.each([
+  ['unauthorized', () => tokenOf({ exp: 1 })],
+  ['token_failed', () => Promise.reject(new Error('No session'))],
+])('%s returns the draft, and retry sends it', async (code, token) => {
+  const chat = openService(stack.url, { token })
+  await expect(chat.send('Hello')).rejects.toMatchObject({ code })
+  expect([contents(chat), chat.draft.value.text]).toEqual([[], 'Hello'])
+  chat.initialize({ token: await tokenOf() })
+  await chat.retry()
+  expect(contents(chat)).toEqual(['Hello', 'Done.'])
+})
+
+test('tokens are compared by their claims, and no text breaks the comparison', async () => {
+  const jwt = (claims) => `e30.${Buffer.from(JSON.stringify(claims)).toString('base64url')}.x`
+  const text = fc.string({ unit: 'grapheme' })
+  await fc.assert(
+    fc.property(text, text, fc.jsonValue(), (sub, other, junk) => {
+      expect(isSameOwner(jwt({ sub, exp: 1 }), jwt({ sub, exp: 2 }))).toBe(true)
+      expect(isSameOwner(jwt({ sub }), jwt({ sub: other }))).toBe(sub === other)
+      expect(isSameOwner(jwt({ sub, org_id: sub }), jwt({ sub, org_id: other }))).toBe(
+        sub === other,
+      )
+      expect(isSameOwner(jwt({ sub }), jwt(junk))).not.toBe(true)
+      expect(isSameOwner(jwt({ sub }), other)).not.toBe(true)
+    }),
+    { seed: 1, numRuns: 200 },
+  )
+})
