@@ -37,10 +37,10 @@ export function recentTurns(newestFirst: Iterable<Message>, limits: Limits): His
 export function abridge(message: Message, limits: Limits): Message {
   if (message.role !== 'tool') return message
   const text = resultText(message)
+  const note = `[Cut: this result has ${text.length} characters, and only the first ${limits.resultChars} are shown.]`
+  // `join` copies. A slice, or a template around one, would keep the whole result in memory.
   const content =
-    text.length > limits.resultChars
-      ? `${head(text, limits.resultChars)}\n[Cut: this result has ${text.length} characters, and only the first ${limits.resultChars} are shown.]`
-      : text
+    text.length > limits.resultChars ? [head(text, limits.resultChars), note].join('\n') : text
   return { id: message.id, role: 'tool', toolCallId: message.toolCallId, content }
 }
 

@@ -1,7 +1,12 @@
 import type { AdapterYieldChunk as Chunk } from '@tanstack/ai'
 
-/** About a frame: too short to see, and long enough to save most of the cost of each event. */
-const WINDOW_MS = 20
+/**
+ * Each event costs far more than its text. The window starts at about a frame, and widens as the
+ * answer runs ahead of the person who reads it.
+ */
+const WINDOW_MS = { first: 20, step: 5, widest: 80 }
+/** A delta that took this long to come was waited for: none is queued behind it. */
+const CAUGHT_UP_MS = 2
 
 type Delta = Extract<Chunk, { delta: string }>
 
@@ -13,16 +18,30 @@ export function createDeltaMerger(pass: (chunk: Chunk) => void) {
   let last: Delta | undefined
   let held: Delta | undefined
   let timer: number | null = null
+  let windowMs = WINDOW_MS.first
+  let readyAt = 0
+  let resume: (() => void) | undefined
 
   function passDelta(delta: Delta): void {
     pass(delta)
     last = delta
-    timer ??= setTimeout(closeWindow, WINDOW_MS)
+    timer ??= setTimeout(closeWindow, windowMs)
   }
 
   function closeWindow(): void {
     timer = null
+    windowMs = Math.min(windowMs + WINDOW_MS.step, WINDOW_MS.widest)
     release()
+    readyAt = Date.now()
+    resume?.()
+  }
+
+  /** Waking for each token costs more than all else, so a long text is read once a window. */
+  function rest(): Promise<void> | undefined {
+    const waitedMs = Date.now() - readyAt
+    readyAt += waitedMs
+    if (windowMs < WINDOW_MS.widest || waitedMs < CAUGHT_UP_MS) return undefined
+    return new Promise((resolve) => (resume = resolve))
   }
 
   function release(): void {
@@ -31,7 +50,8 @@ export function createDeltaMerger(pass: (chunk: Chunk) => void) {
   }
 
   return {
-    push(chunk: Chunk): void {
+    /** The caller reads no further until a promise that this returns has settled. */
+    push(chunk: Chunk): Promise<void> | undefined {
       if (!isDelta(chunk)) {
         release()
         pass(chunk)
@@ -41,14 +61,17 @@ export function createDeltaMerger(pass: (chunk: Chunk) => void) {
         targetOf(last) === targetOf(chunk)
       ) {
         held = held ? { ...chunk, delta: held.delta + chunk.delta } : chunk
+        if (chunk.type === 'TEXT_MESSAGE_CONTENT') return rest()
       } else {
         release()
         if (chunk.delta) passDelta(chunk)
       }
+      return undefined
     },
     end(): void {
       release()
       clearTimeout(timer)
+      resume?.()
     },
   }
 }

@@ -9,6 +9,8 @@ import { createDeltaMerger } from './merge-deltas.ts'
 /** What a chunk costs besides its text, so an endless run of tiny ones ends too. */
 const CHUNK_OVERHEAD = 16
 
+type Pass = (chunk: Chunk) => Promise<void> | undefined
+
 interface Supervision {
   limits: Limits
   signal: AbortSignal
@@ -56,7 +58,7 @@ async function readWithRetries(
   options: TextOptions,
   supervision: Supervision,
   request: AbortController,
-  pass: (chunk: Chunk) => void,
+  pass: Pass,
 ): Promise<void> {
   const { signal } = request
   let hasOutput = false
@@ -69,7 +71,7 @@ async function readWithRetries(
         signal.throwIfAborted()
         hasOutput = true
         idle.touch()
-        pass(chunk)
+        return pass(chunk)
       })
     } catch (error) {
       wait = hasOutput ? undefined : retryDelayMs(error, retries)
@@ -84,7 +86,7 @@ async function readWithRetries(
 async function readAnswer(
   source: AsyncIterable<Chunk>,
   { limits, onUsage }: Supervision,
-  pass: (chunk: Chunk) => void,
+  pass: Pass,
 ) {
   let size = 0
   let finishReason: string | null | undefined
@@ -98,9 +100,9 @@ async function readAnswer(
       finishReason = chunk.finishReason ?? chunk.metadata?.tanstack?.finishReason ?? 'stop'
       for (const usage of usagesOf(chunk)) onUsage(usage)
       // `stop` ends chat() here. The run executes the calls, whatever the reason given.
-      pass({ ...chunk, finishReason: 'stop', usage: undefined })
+      await pass({ ...chunk, finishReason: 'stop', usage: undefined })
     } else {
-      pass(chunk)
+      await pass(chunk)
     }
   }
   if (!finishReason) throw new RunError('model_stream_cut', "The model's answer broke off.")

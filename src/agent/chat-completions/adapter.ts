@@ -1,6 +1,7 @@
 import type { AdapterYieldChunk, AnyTextAdapter, TextOptions } from '@tanstack/ai'
 import type { Limits } from '../../config/limits.ts'
 import type { Endpoint } from '../../config/model.ts'
+import { ignore } from '../../util/async.ts'
 import { RunError } from '../../util/errors.ts'
 import { CompletionDecoder } from './decoder.ts'
 import { postCompletion } from './post.ts'
@@ -13,11 +14,14 @@ export function chatCompletionsAdapter(endpoint: Endpoint, limits: Limits): AnyT
   async function* chatStream(options: TextOptions): AsyncGenerator<AdapterYieldChunk> {
     const body = await postCompletion(endpoint, options)
     const decoder = new CompletionDecoder(endpoint, limits.bodyBytes, options.tools?.length ?? 0)
+    // In workerd a reader takes half the CPU of the stream's async iterator.
+    const reader = body.getReader()
     try {
-      for await (const bytes of body) {
+      while (!decoder.done) {
+        const { value: bytes } = await reader.read()
+        if (!bytes) break
         decoder.feed(bytes)
         for (const chunk of decoder.take()) yield chunk
-        if (decoder.done) break
       }
     } catch (error) {
       // A broken connection shows as a missing finish reason.
@@ -25,6 +29,8 @@ export function chatCompletionsAdapter(endpoint: Endpoint, limits: Limits): AnyT
         yield* decoder.take()
         throw error
       }
+    } finally {
+      reader.cancel().catch(ignore)
     }
     yield* decoder.end()
   }
