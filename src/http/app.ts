@@ -10,6 +10,7 @@ import { Thread } from '../thread/thread.ts'
 import { Refusal } from '../util/errors.ts'
 import { runAgent } from './agent-route.ts'
 import type { AppEnv } from './context.ts'
+import { discardBody } from './discard.ts'
 import { checkOrigin, identifyCaller, limitRate } from './guards.ts'
 import { showStatus } from './status-route.ts'
 import { threadRoutes } from './thread-routes.ts'
@@ -48,7 +49,10 @@ export function createApp<Env extends object = Record<string, unknown>>(
     .use('/threads/*', identifyCaller)
     .route('/threads', threadRoutes)
     .notFound(() => new Refusal(404, 'not_found', 'No such route.').toResponse())
-    .onError((error, c) => problemResponse(error, configFor(options, c.env), c.executionCtx))
+    .onError(async (error, c) => {
+      await discardBody(c.req.raw)
+      return problemResponse(error, configFor(options, c.env), c.executionCtx)
+    })
 
   return {
     fetch: app.fetch,

@@ -73,7 +73,9 @@ async function readBody(
   if (Number(headers.get('Content-Length')) > maxBytes) throw tooLarge()
 
   const maxValues = Math.max(MAX_VALUES.least, messages * MAX_VALUES.perMessage)
-  const text = await readJsonText(body, maxBytes, maxValues).catch((error: unknown) => {
+  // Left open at a fault, so that the rest can be discarded.
+  const chunks = body?.values({ preventCancel: true }) as unknown as typeof body
+  const text = await readJsonText(chunks, maxBytes, maxValues).catch((error: unknown) => {
     if (!(error instanceof JsonLimitError))
       throw new Refusal(422, 'invalid_body', 'The body broke off.')
     throw error.limit === 'size'

@@ -27,6 +27,18 @@ describe('with the default limits', async () => {
     expectRefusal(stack, { headers: { 'content-type': type } }, { status: 415 }),
   )
 
+  test('a client that is still uploading gets its refusal, not a broken pipe', async () => {
+    const body = Buffer.alloc(MAX_BYTES + 1, ' ')
+    await expectRefusal(stack, { body }, TOO_LARGE)
+    await expectRefusal(stack, { body, headers: { origin: 'https://other.test' } }, { status: 403 })
+  })
+
+  test('a length that is too large is refused though its body never comes', async () => {
+    const headers = { 'content-length': `${MAX_BYTES + 1}` }
+    const body = new ReadableStream({ start: (controller) => controller.enqueue(Buffer.from('{')) })
+    expect(await stack.refusal({ headers, body })).toMatchObject(TOO_LARGE)
+  })
+
   test('JSON may come with a charset and a byte-order mark', async () => {
     const headers = { 'content-type': 'Application/JSON; charset=UTF-8' }
     const run = await stack.run({ headers, body: `\ufeff${bodyWith(HELLO).body}` })
