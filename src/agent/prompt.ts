@@ -1,7 +1,7 @@
 import type { AssistantMessage, ToolCall, UserMessage } from '@ag-ui/core'
 import type { ContentPart, ModelMessage } from '@tanstack/ai'
 import type { Message } from '../protocol/events.ts'
-import { parseJson } from '../util/json.ts'
+
 import { legalToolName } from '../util/text.ts'
 import { parseObject } from './parse-object.ts'
 
@@ -35,7 +35,7 @@ export function toModelMessages(history: readonly Message[]): ModelMessage[] {
       prompt.push({ role: 'user', content: toContent(message.content) })
     } else if (message.role === 'tool') {
       const result = results.get(message.toolCallId)
-      if (result) result.content = defuse(orBlank(String(message.content)))
+      if (result) result.content = orBlank(String(message.content))
     } else if (
       message.role === 'assistant' &&
       (hasText(message.content) || message.toolCalls?.length)
@@ -89,11 +89,4 @@ function hasText(text: string | undefined): text is string {
 
 function orBlank(text: string): string {
   return hasText(text) ? text : BLANK
-}
-
-/** `chat()` takes a JSON result with `pendingExecution: true` for a call that has yet to run. */
-function defuse(result: string): string {
-  // The key may be spelt with escapes.
-  const suspect = /pendingExecution|\\u00[4-7]/.test(result)
-  return suspect && Object(parseJson(result)).pendingExecution ? `Result: ${result}` : result
 }

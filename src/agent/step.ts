@@ -38,12 +38,15 @@ export async function runStep(step: Step): Promise<ModelCall[]> {
   const adapter = 'chatStream' in model ? model : chatCompletionsAdapter(model, step.limits)
   const answer = new AnswerWriter(step.emit, callIdsOf(step.history))
   const tools = step.tools.map(fitTool)
+  const providerMessages = toModelMessages(step.history)
   try {
     const chunks = chat({
       adapter: supervise(adapter, step),
       threadId: step.threadId,
       systemPrompts: systemPrompt ? [systemPrompt] : [],
-      messages: toModelMessages(step.history),
+      // As provider-only context: chat() searches its own `messages` for calls to execute.
+      messages: [],
+      middleware: [{ name: 'history', onConfig: () => ({ providerMessages }) }],
       tools,
       modelOptions,
       // Its error log quotes the provider, who may quote the key.
