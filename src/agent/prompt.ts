@@ -2,8 +2,8 @@ import type { AssistantMessage, ToolCall, UserMessage } from '@ag-ui/core'
 import type { ContentPart, ModelMessage } from '@tanstack/ai'
 import type { Message } from '../protocol/events.ts'
 
+import { parseObject } from '../util/json.ts'
 import { legalToolName } from '../util/text.ts'
-import { parseObject } from './parse-object.ts'
 
 type Thinking = NonNullable<ModelMessage['thinking']>
 

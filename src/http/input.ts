@@ -1,21 +1,15 @@
 import type * as z from 'zod'
-import type { Limits } from '../config/limits.ts'
-import { invalidSetting } from '../config/parse.ts'
 import { decodeMetadata, MetadataError, type Metadata } from '../metadata/index.ts'
 import type { RunRequest } from '../run/request.ts'
 import { Refusal } from '../util/errors.ts'
 import { issuePath } from '../util/issues.ts'
-import { JsonLimitError, readJsonText } from '../util/json-guard.ts'
-import { isRecord, parseJson } from '../util/json.ts'
+import { readBody } from './body.ts'
 import type { AppContext } from './context.ts'
 import { withPins } from './pins.ts'
 import { inputSchema } from './input-schema.ts'
 
-const JSON_TYPE = /^application\/(?:[\w.-]+\+)?json\s*(?:;|$)/i
 const TRACEPARENT = /^(?!ff)[\da-f]{2}-(?!0{32})[\da-f]{32}-(?!0{16})[\da-f]{16}-[\da-f]{2}$/
 const MAX_LISTED_FAULTS = 20
-/** Parsed and checked, a JSON value takes a hundred bytes or more, however short its text. */
-const MAX_VALUES = { least: 200_000, perMessage: 40 }
 
 /** Reads and checks the body of a run, or throws the `Refusal` that names what is wrong. */
 export async function readRunRequest(c: AppContext): Promise<RunRequest> {
@@ -58,33 +52,6 @@ export function check<T>(schema: z.ZodType<T>, value: unknown, code: string): T 
     return { code, name, message: `${name}: ${issue.message}` }
   })
   throw new Refusal(422, code, faults[0]!.message, { faults })
-}
-
-async function readBody(
-  { headers, body, bodyUsed }: Request,
-  { bodyBytes: maxBytes, messages }: Limits,
-): Promise<Record<string, unknown>> {
-  if (!JSON_TYPE.test(headers.get('Content-Type') ?? '')) {
-    throw new Refusal(415, 'unsupported_media_type', 'Send the body as application/json.')
-  }
-  if (bodyUsed) throw invalidSetting('authenticate', 'must not read the body of the request')
-  const tooLarge = () =>
-    new Refusal(413, 'body_too_large', `The body is larger than ${maxBytes} bytes.`)
-  if (Number(headers.get('Content-Length')) > maxBytes) throw tooLarge()
-
-  const maxValues = Math.max(MAX_VALUES.least, messages * MAX_VALUES.perMessage)
-  // Left open at a fault, so that the rest can be discarded.
-  const chunks = body?.values({ preventCancel: true }) as unknown as typeof body
-  const text = await readJsonText(chunks, maxBytes, maxValues).catch((error: unknown) => {
-    if (!(error instanceof JsonLimitError))
-      throw new Refusal(422, 'invalid_body', 'The body broke off.')
-    throw error.limit === 'size'
-      ? tooLarge()
-      : new Refusal(422, 'invalid_body', `The body ${error.message}.`)
-  })
-  const parsed = parseJson(text)
-  if (isRecord(parsed)) return parsed
-  throw new Refusal(422, 'invalid_body', 'The body is not a valid JSON object.')
 }
 
 function readMetadata(context: unknown): Metadata {

@@ -2,10 +2,9 @@ import { isJSONRPCResponse } from '@modelcontextprotocol/client'
 import type { JSONRPCMessage, RequestId } from '@modelcontextprotocol/client'
 import { createParser } from 'eventsource-parser'
 import { ignore, unlessAborted } from '../util/async.ts'
-import { JsonLimitError } from '../util/json-guard.ts'
+import { structureFault } from '../util/json-structure.ts'
 import { isRecord, parseJson } from '../util/json.ts'
 import { LinkError } from './faults.ts'
-import { checkStructure } from './structure.ts'
 
 /** After an event that is not MCP, how long the answer has to follow. */
 const GARBAGE_GRACE_MS = 1000
@@ -13,6 +12,9 @@ const GARBAGE_GRACE_MS = 1000
 const RESUME_MS = 100
 /** Each request of the server's costs a request of ours. */
 const MAX_SERVER_REQUESTS = 100
+
+/** A default reader takes 4 KiB at a time, and each read is costly. */
+const READ_BYTES = 65_536
 
 export interface Exchange {
   id: RequestId
@@ -52,7 +54,7 @@ export class ReplyReader {
       else if (/^application\/json/i.test(type)) await this.#readJson(response)
     } catch (cause) {
       if (cause instanceof LinkError) throw cause
-      throw new LinkError(cause instanceof JsonLimitError ? 'too_large' : 'unreachable', { cause })
+      throw new LinkError('unreachable', { cause })
     } finally {
       clearTimeout(this.#garbageTimer)
     }
@@ -89,10 +91,12 @@ export class ReplyReader {
   /** Feeds the body as text, until the answer or the end. A cut stream ends like any other. */
   async #pump({ body }: Response, feed: (text: string) => void): Promise<void> {
     const { maxBytes, onRead, controller } = this.#exchange
-    const reader = body?.getReader()
+    if (!body) return
+    const reader = body.getReader({ mode: 'byob' })
+    const read = () => reader.read(new Uint8Array(READ_BYTES)).catch(ignore)
     const decoder = new TextDecoder()
-    while (reader && !this.#answer) {
-      const chunk = await unlessAborted(reader.read().catch(ignore), controller.signal)
+    while (!this.#answer) {
+      const chunk = await unlessAborted(read(), controller.signal)
       if (!chunk && !this.#lastEventId) throw new LinkError('unreachable')
       if (!chunk || chunk.done) return
       this.#bytes += chunk.value.length
@@ -101,12 +105,13 @@ export class ReplyReader {
       feed(decoder.decode(chunk.value, { stream: true }))
     }
     // Read to its end, a connection can be used again.
-    void reader?.read().catch(ignore)
+    void read()
   }
 
   #take(text: string): void {
-    checkStructure(text)
-    for (const message of [parseJson(text)].flat()) {
+    const parsed = parseJson(text)
+    if (parsed === undefined && structureFault(text)) throw new LinkError('too_large')
+    for (const message of [parsed].flat()) {
       if (this.#answer) return
       if (isRecord(message) && typeof message.method === 'string') this.#pass(message)
       else this.#answer = answerTo(this.#exchange.id, message) ?? this.#onGarbage()

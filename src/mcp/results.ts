@@ -2,7 +2,6 @@ import type { ContentPart } from '@ag-ui/core'
 import * as z from 'zod'
 import { CallError } from '../util/errors.ts'
 import { canonicalJson, isRecord, parseJson } from '../util/json.ts'
-import { checkStructure } from './structure.ts'
 
 /** Plain text, or parts if there is media among it. Built field by field, so no `_meta` gets in. */
 export type ToolContent = string | ContentPart[]
@@ -77,11 +76,6 @@ function repeats(parts: ContentPart[], structured: unknown): boolean {
 
 /** Empty for a text that is not JSON, or is not safe to parse. */
 function canonical(text: string): string {
-  try {
-    checkStructure(text)
-  } catch {
-    return ''
-  }
   const value = parseJson(text)
   return value === undefined ? '' : canonicalJson(value)
 }

@@ -4,8 +4,8 @@ import type { ServerTool } from '../mcp/toolbox.ts'
 import { hasUnsafeNumber } from '../metadata/numbers.ts'
 import type { RunEvent, ToolResultEvent } from '../protocol/events.ts'
 import { CallError } from '../util/errors.ts'
-import { createJsonGuard } from '../util/json-guard.ts'
-import { isRecord, parseJson } from '../util/json.ts'
+import { structureFault } from '../util/json-structure.ts'
+import { parseObject } from '../util/json.ts'
 import type { PausedCall } from './pause.ts'
 
 /** A call that the model has just made, or that a pause recorded. Never one from a client. */
@@ -98,13 +98,9 @@ async function settle(
 function parseArguments(text: string): Record<string, unknown> {
   const invalid = (problem: string) =>
     new CallError('invalid_arguments', `The arguments ${problem}. Nothing ran; try again.`)
-  try {
-    createJsonGuard(Infinity)(new TextEncoder().encode(text))
-  } catch {
-    throw invalid('are nested too deeply')
-  }
-  const args = parseJson(text.trim() || '{}')
-  if (!isRecord(args)) throw invalid('are not a valid JSON object')
+  const args = parseObject(text.trim() || '{}')
+  if (!args)
+    throw invalid(structureFault(text) ? 'are nested too deeply' : 'are not a valid JSON object')
   if (hasUnsafeNumber(text))
     throw invalid('hold a number too large to keep its digits; use a string')
   return args

@@ -1,14 +1,24 @@
+import { structureFault } from './json-structure.ts'
+
 export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value)
 }
 
-/** `undefined` for text that is not JSON. The engine's error would quote the text. */
-export function parseJson(text: string): unknown {
+/**
+ * Parses JSON from outside. `undefined` for text that is not JSON, where the engine's error would
+ * quote it, and for text that has a `structureFault`.
+ */
+export function parseJson(text: string, maxValues?: number): unknown {
   try {
-    return JSON.parse(text)
+    return structureFault(text, maxValues) ? undefined : JSON.parse(text)
   } catch {
     return undefined
   }
+}
+
+export function parseObject(text: string, maxValues?: number): Record<string, unknown> | undefined {
+  const value = parseJson(text, maxValues)
+  return isRecord(value) ? value : undefined
 }
 
 /** JSON with sorted keys: deeply equal values give the same text. */

@@ -54,3 +54,19 @@ export function streamResponse(
   const headers = { 'Content-Type': contentType, 'Cache-Control': 'no-store, no-transform' }
   return new Response(body, { headers })
 }
+
+/** Reads a body as text. `undefined`, with the rest unread, as soon as it passes `maxBytes`. */
+export async function readText(
+  body: ReadableStream<Uint8Array> | null,
+  maxBytes: number,
+): Promise<string | undefined> {
+  const decoder = new TextDecoder()
+  let text = ''
+  let bytes = 0
+  for await (const chunk of body ?? []) {
+    bytes += chunk.length
+    if (bytes > maxBytes) return undefined
+    text += decoder.decode(chunk, { stream: true })
+  }
+  return text + decoder.decode()
+}

@@ -60,7 +60,14 @@ test('an answer is read the same wherever its bytes are split', async () => {
         const chunks = Array.from({ length: Math.ceil(bytes.length / size) }, (_, at) =>
           bytes.subarray(at * size, (at + 1) * size),
         )
-        const response = new Response(ReadableStream.from(chunks), {
+        const body = new ReadableStream({
+          type: 'bytes',
+          start(controller) {
+            for (const chunk of chunks) controller.enqueue(Uint8Array.from(chunk))
+            controller.close()
+          },
+        })
+        const response = new Response(body, {
           headers: { 'content-type': type },
         })
         const reader = new ReplyReader({

@@ -2,9 +2,8 @@ import { EventType, type AdapterYieldChunk as Chunk } from '@tanstack/ai'
 import { createParser } from 'eventsource-parser'
 import type { Endpoint } from '../../config/model.ts'
 import { RunError } from '../../util/errors.ts'
-import { isRecord } from '../../util/json.ts'
+import { isRecord, parseObject } from '../../util/json.ts'
 import { garbage, PassingError, tooLarge } from '../failures.ts'
-import { parseObject } from '../parse-object.ts'
 import { fieldsOf, finishReasonOf, itemsOf, textOf, usageOf } from './completion.ts'
 import type { Fields, FinishReason } from './completion.ts'
 import { ProviderData } from './provider-data.ts'
@@ -68,9 +67,9 @@ export class CompletionDecoder {
   #readEvent(data: string, event: string | undefined): void {
     if (data.startsWith('[DONE]')) this.done = true
     if (this.done || !data || event === 'ping') return
-    const completion = parseObject(data, this.#maxBytes)
-    if (!completion && this.#closing) return
     if (data.length > this.#maxBytes) throw tooLarge()
+    const completion = parseObject(data)
+    if (!completion && this.#closing) return
     if (!completion || event === 'error' || completion.error) throw this.#failure(data)
 
     const choice = fieldsOf(itemsOf(completion.choices)[0])

@@ -1,6 +1,7 @@
 import type { TextOptions } from '@tanstack/ai'
 import type { Endpoint } from '../../config/model.ts'
-import { readJsonText } from '../../util/json-guard.ts'
+import { ignore } from '../../util/async.ts'
+import { readText } from '../../util/stream.ts'
 import { PassingError } from '../failures.ts'
 import { refusalOf } from './refusals.ts'
 import { toRequestBody } from './request.ts'
@@ -29,6 +30,6 @@ export async function postCompletion(
 
   const { status, headers, body } = reply
   if (reply.ok && body && !/json|html/i.test(headers.get('Content-Type') ?? '')) return body
-  const text = await readJsonText(body, MAX_ERROR_BYTES).catch(() => '')
+  const text = (await readText(body, MAX_ERROR_BYTES).catch(ignore)) ?? ''
   throw refusalOf({ status, headers, text }, endpoint, options.tools?.length ?? 0)
 }

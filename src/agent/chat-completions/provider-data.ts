@@ -1,8 +1,7 @@
 import { EventType, type AdapterYieldChunk as Chunk } from '@tanstack/ai'
 import type { Endpoint } from '../../config/model.ts'
-import { isRecord } from '../../util/json.ts'
+import { isRecord, parseObject } from '../../util/json.ts'
 import { tooLarge } from '../failures.ts'
-import { parseObject } from '../parse-object.ts'
 import { itemsOf, textOf, type Fields } from './completion.ts'
 
 /** The call ids that every provider accepts: OpenAI limits the length, Anthropic the characters. */

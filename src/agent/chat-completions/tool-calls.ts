@@ -1,7 +1,7 @@
 import { EventType, type AdapterYieldChunk as Chunk } from '@tanstack/ai'
+import { parseObject } from '../../util/json.ts'
 import { checkCallCount, newCallId } from '../answer.ts'
 import { garbage } from '../failures.ts'
-import { parseObject } from '../parse-object.ts'
 import { fieldsOf, textOf, type Fields } from './completion.ts'
 
 interface Piece {

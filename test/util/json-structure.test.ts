@@ -1,6 +1,7 @@
 import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { createJsonGuard, readJsonText } from '../../src/util/json-guard.ts'
+import { structureFault } from '../../src/util/json-structure.ts'
+import { readText } from '../../src/util/stream.ts'
 
 const MAX_DEPTH = 256
 const SEEDED = { seed: 1, numRuns: 300 }
@@ -28,47 +29,32 @@ function chunksOf(text, sizes) {
   return chunks
 }
 
-function brokenLimit(text, sizes = [65_536]) {
-  try {
-    chunksOf(text, sizes).forEach(createJsonGuard(Infinity))
-    return undefined
-  } catch (error) {
-    return error.limit
-  }
-}
-
 const nest = (json, levels) => '['.repeat(levels) + json + ']'.repeat(levels)
 
-test('depth is exact at any chunking, whatever the strings hold', async () => {
-  const check = (value, sizes) => {
+test('depth is exact, whatever the strings hold', async () => {
+  const check = (value) => {
     const json = JSON.stringify(value)
     const room = MAX_DEPTH - depthOf(value)
-    expect(brokenLimit(nest(json, room), sizes)).toBeUndefined()
-    expect(brokenLimit(nest(json, room + 1), sizes)).toBe('structure')
-    expect(brokenLimit(`[${json},${nest('', MAX_DEPTH)}]`, sizes)).toBe('structure')
+    expect(structureFault(nest(json, room))).toBeUndefined()
+    expect(structureFault(nest(json, room + 1))).toMatch('nested')
+    expect(structureFault(`[${json},${nest('', MAX_DEPTH)}]`)).toMatch('nested')
   }
-  await fc.assert(fc.property(values, chunkSizes, check), { ...SEEDED, numRuns: 100 })
-})
-
-test('no line before it hides deep JSON in an event stream', async () => {
-  const check = (comment, sizes) =>
-    brokenLimit(`: ${comment}\ndata: ${nest('', MAX_DEPTH + 1)}`, sizes) === 'structure'
-  await fc.assert(fc.property(tricky, chunkSizes, check), SEEDED)
+  await fc.assert(fc.property(values, check), SEEDED)
 })
 
 test('text is read whole up to the limit in bytes, and not one past it', async () => {
   const check = async (value, sizes) => {
     const json = JSON.stringify(value)
-    const read = (limit) => readJsonText(ReadableStream.from(chunksOf(json, sizes)), limit)
+    const read = (limit) => readText(ReadableStream.from(chunksOf(json, sizes)), limit)
     expect(await read(Buffer.byteLength(json))).toBe(json)
-    await expect(read(Buffer.byteLength(json) - 1)).rejects.toMatchObject({ limit: 'size' })
+    expect(await read(Buffer.byteLength(json) - 1)).toBeUndefined()
   }
   await fc.assert(fc.property(values, chunkSizes, check), SEEDED)
 })
 
 test('too many values are refused, however flat, and commas in text are none', () => {
   const list = (item, count) => `[${Array(count).fill(item)}]`
-  expect(brokenLimit(list('","', 500_000))).toBeUndefined()
-  expect(brokenLimit(list('0', 500_001))).toBe('structure')
-  expect(brokenLimit(list('{}', 250_001))).toBe('structure')
+  expect(structureFault(list('","', 500_000))).toBeUndefined()
+  expect(structureFault(list('0', 500_001))).toMatch('values')
+  expect(structureFault(list('{}', 250_001))).toMatch('values')
 })
