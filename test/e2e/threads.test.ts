@@ -71,6 +71,7 @@ test('an approval survives a reload, and goes from the click to exactly one call
   await button(page, 'Approve').waitFor()
   await page.reload()
   await expect.poll(() => transcript(page)).toMatch(/Allow this action\?[^]*amount\s+250/)
+  await button(page, 'Approve').hover()
   await expectAccessible(page)
   expect(crm.calls).toEqual([])
 

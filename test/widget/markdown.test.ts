@@ -80,3 +80,8 @@ test.each([
 test.each(['>', '- ', '*1.', '[', '**_'])('thousands of %j are still shown', async (mark) => {
   expect(await render(`${mark.repeat(3000)} end`)).toContain(' end')
 })
+
+test('a short text cannot make a table of millions of cells', async () => {
+  const text = `${'|a'.repeat(1000)}\n${'|-'.repeat(1000)}\n${'a\n'.repeat(2000)}`
+  expect(await render(text)).toBe(`<p class="bc-plain">${text.trim()}</p>`)
+})

@@ -62,6 +62,20 @@ test('the service is asked whether a changed claim makes another owner', async (
   await expect.poll(() => contents(chat)).toEqual([])
 })
 
+test('a thread that is answering on another device refuses a message, and is followed', async () => {
+  const reply = heldReply()
+  stack.model.script = steps(reply.pieces)
+  const options = { token: await tokenOf(), threadId: 'shared' }
+  const [phone, laptop] = [openService(stack.url, options), openService(stack.url, options)]
+  const turn = phone.send('First')
+  await expect.poll(() => contents(phone)).toHaveLength(2)
+  await expect(laptop.send('Second')).rejects.toMatchObject({ code: 'thread_busy' })
+  reply.finish()
+  await turn
+  await expect.poll(() => contents(laptop)).toEqual(['First', 'First half. Second half.'])
+  expect(laptop.draft.value.text).toBe('Second')
+})
+
 test.each([
   ['unauthorized', () => tokenOf({ exp: 1 })],
   ['token_failed', () => Promise.reject(new Error('No session'))],

@@ -1,11 +1,12 @@
 <script setup lang="ts">
-import { computed, onMounted, onUpdated, shallowRef } from 'vue'
+import { computed } from 'vue'
 import ChatMessage from './ChatMessage.vue'
 import { useWidget } from './context.ts'
+import { useGradualLimit } from './gradual.ts'
 import { toRows } from './rows.ts'
 import ToolCall from './ToolCall.vue'
 
-const ROWS_PER_FRAME = 24
+const ROWS_PER_FRAME = 16
 
 const { chat } = useWidget()
 const rows = computed(() => toRows(chat.messages.value))
@@ -13,16 +14,10 @@ const liveMessage = computed(() =>
   chat.status.value === 'idle' ? undefined : rows.value.at(-1)?.message,
 )
 
-// A long chat is drawn from its end, a little in each frame, so that opening it blocks nothing.
-const undrawn = shallowRef(Math.max(0, rows.value.length - ROWS_PER_FRAME))
-let frame = 0
-function drawMore() {
-  cancelAnimationFrame(frame)
-  if (undrawn.value === 0) return
-  frame = requestAnimationFrame(() => (undrawn.value = Math.max(0, undrawn.value - ROWS_PER_FRAME)))
-}
-onMounted(drawMore)
-onUpdated(drawMore)
+// A long chat is drawn from its end.
+const restored = rows.value.length
+const limit = useGradualLimit(() => restored, ROWS_PER_FRAME)
+const undrawn = computed(() => Math.max(0, restored - limit.value))
 </script>
 
 <template>

@@ -43,7 +43,12 @@ attempt(loadMore)
     <div class="bc-column">
       <ul class="bc-chats" :aria-label="strings.pastChats">
         <li v-for="{ id, title, updatedAt } in threads" :key="id">
-          <button type="button" :aria-current="id === chat.threadId.value" @click="choose(id)">
+          <button
+            type="button"
+            class="bc-chat"
+            :aria-current="id === chat.threadId.value"
+            @click="choose(id)"
+          >
             <span>{{ title || strings.untitled }}</span>
             <small class="bc-muted">{{ dates.format(new Date(updatedAt)) }}</small>
           </button>

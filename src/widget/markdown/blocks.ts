@@ -1,15 +1,5 @@
-import { Lexer, type Token } from 'marked'
-
-const MAX_EMPHASIS_MARKS = 600
-
-/** Pairing emphasis marks takes quadratic time, so a paragraph full of them stays plain text. */
-class BoundedLexer extends Lexer {
-  override inlineTokens(text: string, tokens: Token[] = []): Token[] {
-    if (text.split(/[*_~]/).length <= MAX_EMPHASIS_MARKS) return super.inlineTokens(text, tokens)
-    tokens.push({ type: 'text', raw: text, text })
-    return tokens
-  }
-}
+import type { Token } from 'marked'
+import { lex } from './lexer.ts'
 
 /**
  * Returns a function that splits a growing Markdown text into blocks. Blocks that more text can
@@ -39,14 +29,5 @@ export function createBlockLexer() {
       offset += raw.length
     }
     return blocks
-  }
-}
-
-function lex(text: string): Token[] {
-  try {
-    return new BoundedLexer({ gfm: true, breaks: true }).lex(text)
-  } catch {
-    // Nesting deep enough overflows the stack.
-    return [{ type: 'html', block: true, raw: text, text }]
   }
 }

@@ -1,5 +1,6 @@
-import type { ImagePart, Interrupt, ResumeEntry, UserMessage } from '@ag-ui/core'
+import type { ImagePart, UserMessage } from '@ag-ui/core'
 import type { ContextEntry } from '../../metadata/index.ts'
+import { createAnswerSheet } from './answers.ts'
 import { ChatError, toChatError } from './errors.ts'
 import { randomId } from './ids.ts'
 import { createRunner, type RunnerHost, type Submission } from './runner.ts'
@@ -14,10 +15,10 @@ export type Chat = ReturnType<typeof createChat>
 /** What a user can do in one chat. */
 export function createChat(state: ChatState, host: RunnerHost & { metadata(): ContextEntry[] }) {
   const runner = createRunner(state, host)
-  /** The turn that this page started last, by its user message. */
-  let turn: { id: string; context: ContextEntry[] } | undefined
+  const noteAnswer = createAnswerSheet(state)
+  /** What each turn started with, by the id of its user message. */
+  const turnMetadata = new Map<string | undefined, ContextEntry[]>()
   let unsent: (Draft & { id: string }) | undefined
-  let answered: { all: Interrupt[]; remaining?: Interrupt[]; resume: ResumeEntry[] } | undefined
 
   const lastQuestion = () => state.messages.findLast((message) => message.role === 'user')
 
@@ -47,8 +48,8 @@ export function createChat(state: ChatState, host: RunnerHost & { metadata(): Co
     if (!text.trim() && images.length === 0) return true
     if (state.status !== 'loading' && isBusy(state.status)) throw new ChatError('thread_busy')
     // The same ids let the service see that a message whose reply was lost is not a new one.
-    const isRepeat = unsent?.text === text && unsent.images.length + images.length === 0
-    const { id } = (unsent = { text, images, id: (isRepeat && unsent?.id) || randomId() })
+    const id = unsent && isSameDraft(unsent, { text, images }) ? unsent.id : randomId()
+    unsent = { text, images, id }
     const context = readMetadata()
     if (state.status === 'loading') await runner.ended()
     if (runner.isClosed()) return false
@@ -58,32 +59,23 @@ export function createChat(state: ChatState, host: RunnerHost & { metadata(): Co
     if (draft.text === text) Object.assign(draft, { text: '', images: [] })
     const parts = [...(text ? [{ type: 'text' as const, text }] : []), ...images]
     const message: UserMessage = { id, role: 'user', content: images.length > 0 ? parts : text }
-    const previousTurn = turn
-    turn = { id, context }
+    turnMetadata.set(id, context)
     unsent = undefined
     const submission = { runId: id, context, added: [message] }
     const refusal = await submit(submission)
     if (!refusal) return runner.trouble.refused !== submission
-    turn = previousTurn
     unsent = { text, images, id }
     if (!draft.text && draft.images.length === 0) Object.assign(draft, { text, images })
     throw refusal
   }
 
   async function respond(interruptId: string, payload?: unknown) {
-    const { interrupts } = state
-    if (state.status !== 'paused' || !interrupts.some(({ id }) => id === interruptId)) return
-    const context = turn && turn.id === lastQuestion()?.id ? turn.context : readMetadata()
-    // The service takes the answers to all pauses of a run together.
-    if (answered?.remaining !== interrupts) answered = { all: interrupts, resume: [] }
-    const { all, resume } = answered
-    const status = payload == null ? 'cancelled' : 'resolved'
-    resume.push({ interruptId, status, payload: payload ?? undefined })
-    state.interrupts = answered.remaining = interrupts.filter(({ id }) => id !== interruptId)
-    if (state.interrupts.length > 0) return
-    state.interrupts = all
+    if (state.status !== 'paused' || !state.interrupts.some(({ id }) => id === interruptId)) return
+    // A turn from before a reload, or from another tab, can only go on with the current metadata.
+    const context = turnMetadata.get(lastQuestion()?.id) ?? readMetadata()
+    const resume = noteAnswer(interruptId, payload)
     unsent = undefined
-    await submit({ runId: randomId(), context, added: [], resume })
+    if (resume) await submit({ runId: randomId(), context, added: [], resume })
   }
 
   async function retry() {
@@ -94,10 +86,15 @@ export function createChat(state: ChatState, host: RunnerHost & { metadata(): Co
     if (behind && state.error) return runner.follow()
     const question = lastQuestion()
     if (!question) return
-    turn = { id: question.id, context: readMetadata() }
+    const context = readMetadata()
+    turnMetadata.set(question.id, context)
     const kept = state.messages.slice(0, state.messages.indexOf(question))
-    await submit({ runId: randomId(), context: turn.context, kept, added: [question] })
+    await submit({ runId: randomId(), context, kept, added: [question] })
   }
 
   return { ...runner, persist: host.persist, state, send, respond, retry }
+}
+
+function isSameDraft(one: Draft, other: Draft): boolean {
+  return one.text === other.text && JSON.stringify(one.images) === JSON.stringify(other.images)
 }

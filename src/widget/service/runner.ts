@@ -134,9 +134,10 @@ export function createRunner(state: ChatState, host: RunnerHost) {
 
   async function stop() {
     if (!isBusy(state.status)) return
+    // A run that the service has not confirmed is stopped when it does, unless the user insists.
+    const insists = stopping && connection === 'opening'
     stopping = true
-    if (!persist || !connection) return abort()
-    // A run that the service has not confirmed yet is stopped when it does.
+    if (!persist || !connection || insists) return abort()
     if (connection === 'open') {
       await request(`${threadPath(state.threadId)}/stop`, { method: 'POST' }).catch((thrown) => {
         abort()
