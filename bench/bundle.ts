@@ -20,6 +20,8 @@ export const scratchFolder = () => mkdtemp(join(scratch, 'worker-'))
 export interface Bundle {
   code: string
   gzippedKiB: number
+  /** Less the embedded /widget.js, as no peer serves a UI. */
+  serviceKiB: number
   /** Whether it needs the bindings in wrangler.toml. */
   isProduct: boolean
 }
@@ -34,6 +36,7 @@ async function build(entry: string, minify: boolean): Promise<Bundle> {
     compatibility_date: PRODUCT.compatibility_date,
     compatibility_flags: PRODUCT.compatibility_flags,
     minify,
+    keep_names: PRODUCT.keep_names,
   }
   await writeFile(join(folder, 'wrangler.json'), JSON.stringify(config))
   const wrangler = join(ROOT, 'node_modules/wrangler/bin/wrangler.js')
@@ -44,7 +47,11 @@ async function build(entry: string, minify: boolean): Promise<Bundle> {
   })
   const output = entry.replace(/.*\/(.*)\.ts$/, 'out/$1.js')
   const code = await readFile(join(folder, output), 'utf8')
-  return { code, gzippedKiB: gzipSync(code).length / 1024, isProduct }
+  const gzippedKiB = gzipSync(code).length / 1024
+  const widgetKiB = isProduct
+    ? gzipSync(await readFile(join(ROOT, 'dist/widget-script.js'))).length / 1024
+    : 0
+  return { code, gzippedKiB, serviceKiB: gzippedKiB - widgetKiB, isProduct }
 }
 
 const bundles = new Map<string, Promise<Bundle>>()

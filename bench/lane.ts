@@ -15,6 +15,7 @@ export interface Sample {
   startUpMs: number
   rowsWritten: number
   gzippedKiB: number
+  serviceKiB: number
 }
 
 export function median(values: number[]) {
@@ -65,6 +66,7 @@ export async function openLane(name: Name, asked: Workload, { inspect = false } 
       startUpMs: workerd.startUpMs,
       rowsWritten: rows,
       gzippedKiB: script.gzippedKiB,
+      serviceKiB: script.serviceKiB,
     }
   }
 

@@ -38,6 +38,7 @@ const cpu = metric('CPU, ms', 'cpuMs')
 const startUp = metric('workerd start-up, ms', 'startUpMs')
 const rowsWritten = metric('rows written', 'rowsWritten')
 const gzipped = metric('gzipped, KiB', 'gzippedKiB')
+const lessWidget = metric('less /widget.js, KiB', 'serviceKiB')
 
 const EVERYONE: Name[] = [...PEERS, 'floor']
 // CopilotKit connects to one server after another, and would take most of the time.
@@ -103,7 +104,7 @@ export const HEADLINE_ROWS: Record<string, Row> = {
     title: 'The Worker as deployed',
     workload: {},
     against: EVERYONE,
-    metrics: [gzipped(target.BEST_PEER)],
+    metrics: [gzipped(target.BEST_PEER), lessWidget()],
     warmUps: 0,
     samples: 1,
   },
