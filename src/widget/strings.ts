@@ -19,6 +19,7 @@ export const defaultStrings = {
   copied: 'Copied',
   attach: 'Attach image',
   image: 'Image',
+  download: 'Download file',
   removeImage: 'Remove image',
   badImage: 'That image could not be read.',
   reasoning: 'Reasoning',

@@ -1,3 +1,4 @@
+import { readFile } from 'node:fs/promises'
 import { gzipSync } from 'node:zlib'
 import { describe, expect, test } from 'vitest'
 import { PLAIN_HTTP_HOST } from '../support/browser.ts'
@@ -9,7 +10,9 @@ const PIXEL =
   'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg=='
 const ANSWER =
   '## Plan\n\n| a | b |\n|---|--:|\n| 1 | 2 |\n\n```js\nlet x = 1\n```\n\n[Docs](/docs)'
+const REPORT = { uri: 'crm://report', mimeType: 'application/pdf', blob: btoa('%PDF') }
 const tools = {
+  report: { run: () => ({ content: [{ type: 'resource', resource: REPORT }] }) },
   lookup: {},
   chart: { run: () => ({ content: [{ type: 'image', mimeType: 'image/png', data: PIXEL }] }) },
   broken: { run: () => ({ isError: true, content: [{ type: 'text', text: 'No luck' }] }) },
@@ -43,6 +46,17 @@ test('a turn shows reasoning, tool cards and Markdown, and carries the metadata'
     'secret',
   )
   await expectAccessible(page)
+})
+
+test("a tool's file can be downloaded", async () => {
+  model.script = steps({ call: 'crm__report' })
+  const page = await visit()
+  await ask(page, 'Hello')
+  const [download] = await Promise.all([
+    page.waitForEvent('download'),
+    page.getByText('Download file').click(),
+  ])
+  expect(await readFile(await download.path(), 'utf8')).toBe('%PDF')
 })
 
 test('an answer cannot fetch or run anything', async () => {

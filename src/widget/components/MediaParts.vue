@@ -10,6 +10,7 @@ const { strings } = useWidget()
 <template>
   <template v-for="({ type, src }, index) in mediaOf(content)" :key="index">
     <img v-if="type === 'image'" class="bc-media" :src :alt="strings.image" />
-    <audio v-else class="bc-media" :src controls />
+    <audio v-else-if="type === 'audio'" class="bc-media" :src controls />
+    <a v-else class="bc-media" :href="src" download>{{ strings.download }}</a>
   </template>
 </template>

@@ -7,11 +7,11 @@ export function textOf(content: Content = ''): string {
   return content.flatMap((part) => (part.type === 'text' ? [part.text] : [])).join('\n')
 }
 
-/** The images and audio that came with the content. Those at an address are never fetched. */
+/** The images, audio and files that came with the content. Those at an address are never fetched. */
 export function mediaOf(content: Content) {
   if (!Array.isArray(content)) return []
   return content.flatMap((part) => {
-    if ((part.type !== 'image' && part.type !== 'audio') || part.source.type !== 'data') return []
+    if (part.type === 'text' || part.source.type !== 'data') return []
     return [{ type: part.type, src: `data:${part.source.mimeType};base64,${part.source.value}` }]
   })
 }
