@@ -5,12 +5,7 @@ import { buildWidgetIfStale } from '../../scripts/bundle-worker.ts'
 
 /** Gives the run a folder of its own for Worker bundles, so that each entry is bundled once. */
 export default function setup() {
-  try {
-    buildWidgetIfStale()
-  } catch (error) {
-    // The server's tests can still run on the previous build.
-    console.error(`The widget did not build. ${String(error).slice(0, 400)}`)
-  }
+  buildWidgetIfStale()
   const folder = mkdtempSync(join(tmpdir(), 'backchannel-'))
   process.env.WORKER_BUILD_CACHE = folder
   return () => rmSync(folder, { recursive: true })
