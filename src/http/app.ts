@@ -12,6 +12,7 @@ import { runAgent } from './agent-route.ts'
 import { discardBody } from './body.ts'
 import type { AppEnv } from './context.ts'
 import { checkOrigin, identifyCaller, limitRate } from './guards.ts'
+import { ownerOf } from './identity.ts'
 import { showStatus } from './status-route.ts'
 import { threadRoutes } from './thread-routes.ts'
 
@@ -46,6 +47,9 @@ export function createApp<Env extends object = Record<string, unknown>>(
     }, checkOrigin)
     .post('/agent', identifyCaller, limitRate('runs'), runAgent)
     .get('/status', identifyCaller, limitRate('status checks'), showStatus)
+    .get('/owner', identifyCaller, async (c) =>
+      c.json({ owner: await ownerOf(c.var.caller) }, 200, { 'Cache-Control': 'no-store' }),
+    )
     .use('/threads/*', identifyCaller)
     .route('/threads', threadRoutes)
     .notFound(() => new Refusal(404, 'not_found', 'No such route.').toResponse())
