@@ -6,6 +6,8 @@ import { head } from '../util/text.ts'
 /** An image costs the model about as much as this much text, whatever its size in bytes. */
 const IMAGE_CHARS = 4000
 
+const IMAGE_LEFT_OUT: ContentPart = { type: 'text', text: '[An image that you cannot be shown.]' }
+
 export interface History {
   /** Oldest first. */
   messages: Message[]
@@ -42,6 +44,19 @@ export function abridge(message: Message, limits: Limits): Message {
   const content =
     text.length > limits.resultChars ? [head(text, limits.resultChars), note].join('\n') : text
   return { id: message.id, role: 'tool', toolCallId: message.toolCallId, content }
+}
+
+/** The history with a note for each image of an earlier turn, or `undefined` if it has none. */
+export function withoutEarlierImages(history: readonly Message[]): Message[] | undefined {
+  const latest = history.findLast((message) => message.role === 'user')
+  const hasOld = (message: Message) => message !== latest && imageBytesOf(message) > 0
+  if (!history.some(hasOld)) return undefined
+  return history.map((message) => {
+    if (message.role !== 'user' || typeof message.content === 'string' || !hasOld(message))
+      return message
+    const content = message.content.map((part) => (part.type === 'text' ? part : IMAGE_LEFT_OUT))
+    return { ...message, content }
+  })
 }
 
 function resultText({ content, error }: ToolMessage): string {

@@ -7,6 +7,7 @@ import { RunError } from '../util/errors.ts'
 import { parseObject } from '../util/json.ts'
 import { AnswerWriter, type ModelCall } from './answer.ts'
 import { chatCompletionsAdapter } from './chat-completions/adapter.ts'
+import { withoutEarlierImages } from './history.ts'
 import { toModelMessages } from './prompt.ts'
 import { supervise } from './supervise.ts'
 import { fitSchema } from './tool-schema/fit.ts'
@@ -33,7 +34,17 @@ export interface Step {
 }
 
 /** Streams one answer of the model, and returns its tool calls once it has ended whole. */
-export async function runStep(step: Step): Promise<ModelCall[]> {
+export function runStep(step: Step): Promise<ModelCall[]> {
+  return ask(step).catch((error: unknown) => {
+    // An image that the provider refuses would otherwise end its chat for good.
+    const isRejected = error instanceof RunError && error.code === 'model_rejected'
+    const history = isRejected && withoutEarlierImages(step.history)
+    if (!history) throw error
+    return ask({ ...step, history })
+  })
+}
+
+async function ask(step: Step): Promise<ModelCall[]> {
   const { model, modelOptions, systemPrompt } = step.settings
   const adapter = 'chatStream' in model ? model : chatCompletionsAdapter(model, step.limits)
   const answer = new AnswerWriter(step.emit, callIdsOf(step.history))
@@ -66,7 +77,7 @@ export async function runStep(step: Step): Promise<ModelCall[]> {
 
 function fitTool({ name, description, inputSchema }: ToolOffer): ToolOffer {
   const { schema, note } = fitSchema(inputSchema)
-  return { name, description: description + note, inputSchema: schema }
+  return { name, description: (description + note).toWellFormed(), inputSchema: schema }
 }
 
 function write(answer: AnswerWriter, chunk: StreamChunk, step: Step): void {

@@ -1,8 +1,7 @@
 import type { AnyTextAdapter, MCPRequestMetaInput } from '@tanstack/ai'
 import type { Metadata } from '../metadata/index.ts'
+import type { Awaitable } from '../util/async.ts'
 import type { Limits } from './limits.ts'
-
-type Awaitable<T> = T | Promise<T>
 
 /** Who is calling. It crosses to Durable Objects as JSON. */
 export interface User {

@@ -1,9 +1,10 @@
 import { toServerSentEventsResponse, type StreamChunk } from '@tanstack/ai'
 import { isLastEvent, type RunEvent } from '../protocol/events.ts'
 import type { PauseStore } from '../run/pause.ts'
+import { nothingToRun } from '../run/resume.ts'
 import { admitRun, startRun, type RunHost } from '../run/run.ts'
 import { objectOf } from '../thread/bindings.ts'
-import { nothingToRun } from '../thread/intake.ts'
+
 import { Queue } from '../util/async.ts'
 import { sseResponse } from '../util/stream.ts'
 import type { AppContext } from './context.ts'
@@ -20,7 +21,8 @@ export async function runAgent(c: AppContext): Promise<Response> {
   }
   const admitted = await admitRun(request, host)
   const cancelledNothing = request.resume.length > 0 && admitted.resumed.length === 0
-  if (cancelledNothing && request.messages.at(-1)?.role !== 'user') throw nothingToRun()
+  const role = request.messages.at(-1)?.role
+  if (cancelledNothing && role !== 'user' && role !== 'tool') throw nothingToRun()
 
   const events = new Queue<RunEvent>()
   const run = startRun(admitted, host, request.messages.toReversed(), (event) => {

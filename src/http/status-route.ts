@@ -1,4 +1,4 @@
-import { reportError } from '../config/report.ts'
+import { reportError } from '../run/report.ts'
 import type { DiscoveryContext } from '../mcp/catalog.ts'
 import { serverStatus } from '../mcp/status.ts'
 import type { AppContext } from './context.ts'

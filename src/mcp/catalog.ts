@@ -24,10 +24,12 @@ export interface DiscoveryContext {
 export async function discover(
   connection: Connection,
   context: DiscoveryContext,
+  insist: boolean,
 ): Promise<Discovery> {
   const known = recall(connection.target.cacheKey)
   if (!known) return refresh(connection, context)
-  if ('fault' in known) return whileDown(connection, known, context)
+  if ('fault' in known)
+    return insist ? refresh(connection, context) : whileDown(connection, known, context)
   const isFresh = Date.now() - known.listedAt < ttlMsOf(connection, known.listing)
   // Only a handshake can tell that a server without tools has gained some.
   if (isFresh || known.listing.dialect.hasTools) connection.dialect = known.listing.dialect

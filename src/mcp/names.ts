@@ -16,6 +16,14 @@ export function modelToolName(server: string, tool: string): string {
   return `${readable.slice(0, ROOM.all)}_${fnv1a(JSON.stringify([server, tool]))}`
 }
 
+/** Whether a name has the form of this server's, be there such a tool or not. */
+export function isToolOf(server: string, name: string): boolean {
+  const prefixes = [server, server.slice(0, ROOM.server)].map((form) =>
+    legalToolName(form + SEPARATOR),
+  )
+  return prefixes.some((prefix) => name.startsWith(prefix))
+}
+
 function fnv1a(text: string): string {
   let hash = 0x811c9dc5
   for (let at = 0; at < text.length; at++) hash = Math.imul(hash ^ text.charCodeAt(at), 0x01000193)

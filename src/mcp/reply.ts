@@ -3,7 +3,8 @@ import type { JSONRPCMessage, RequestId } from '@modelcontextprotocol/client'
 import { createParser } from 'eventsource-parser'
 import { ignore, unlessAborted } from '../util/async.ts'
 import { structureFault } from '../util/json-structure.ts'
-import { isRecord, parseJson } from '../util/json.ts'
+import { isRecord } from '../util/json.ts'
+import { parseExactJson } from './exact-json.ts'
 import { LinkError } from './faults.ts'
 
 /** After an event that is not MCP, how long the answer has to follow. */
@@ -109,7 +110,7 @@ export class ReplyReader {
   }
 
   #take(text: string): void {
-    const parsed = parseJson(text)
+    const parsed = parseExactJson(text)
     if (parsed === undefined && structureFault(text)) throw new LinkError('too_large')
     for (const message of [parsed].flat()) {
       if (this.#answer) return

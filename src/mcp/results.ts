@@ -1,7 +1,8 @@
 import type { ContentPart } from '@ag-ui/core'
 import * as z from 'zod'
 import { CallError } from '../util/errors.ts'
-import { canonicalJson, isRecord, parseJson } from '../util/json.ts'
+import { canonicalJson, isRecord } from '../util/json.ts'
+import { parseExactJson } from './exact-json.ts'
 
 /** Plain text, or parts if there is media among it. Built field by field, so no `_meta` gets in. */
 export type ToolContent = string | ContentPart[]
@@ -64,19 +65,19 @@ function blockPart(given: unknown): ContentPart {
 
 /** Whether a text already says what the structured content does. */
 function repeats(parts: ContentPart[], structured: unknown): boolean {
-  // The Python SDK wraps a value that is not an object as `{ result }`.
-  const isWrapped = isRecord(structured) && Object.keys(structured).join() === 'result'
-  const values = isWrapped ? [structured, structured.result] : [structured]
-  const forms = values.map(canonicalJson)
-  return parts.some(
-    (part) =>
-      part.type === 'text' && (values.includes(part.text) || forms.includes(canonical(part.text))),
-  )
+  const texts = parts.flatMap((part) => (part.type === 'text' ? part.text : []))
+  const said = new Set(texts.flatMap((text) => [JSON.stringify(text), canonical(text)]))
+  const isSaid = (value: unknown) => said.has(canonicalJson(value))
+  if (isSaid(structured)) return true
+  // The Python SDK wraps a value that is not an object as `{ result }`, and spreads a list.
+  if (!isRecord(structured) || Object.keys(structured).join() !== 'result') return false
+  const { result } = structured
+  return isSaid(result) || (Array.isArray(result) && result.length > 0 && result.every(isSaid))
 }
 
 /** Empty for a text that is not JSON, or is not safe to parse. */
 function canonical(text: string): string {
-  const value = parseJson(text)
+  const value = parseExactJson(text)
   return value === undefined ? '' : canonicalJson(value)
 }
 

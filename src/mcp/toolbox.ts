@@ -12,6 +12,7 @@ import { discover, type DiscoveryContext } from './catalog.ts'
 import { Connection } from './connection.ts'
 import type { ListedTool } from './listing.ts'
 import { hasRequiredFields } from './meta.ts'
+import { isToolOf } from './names.ts'
 import { resourceTools, type Perform } from './resources.ts'
 import { targetOf } from './target.ts'
 
@@ -47,10 +48,13 @@ export class Toolbox {
       )
   }
 
-  /** The tools of every server that is up, by the name that the model knows them by. */
-  async open(): Promise<Map<string, ServerTool>> {
+  /**
+   * The tools of every server that is up, by the name that the model knows them by.
+   * @param due Tools that are about to be called. Their servers are asked even if marked down.
+   */
+  async open(due: string[]): Promise<Map<string, ServerTool>> {
     const tools = await Promise.all(
-      this.#connections.map((connection) => this.#toolsOf(connection)),
+      this.#connections.map((connection) => this.#toolsOf(connection, due)),
     )
     return new Map(tools.flat().map((tool) => [tool.listed.name, tool]))
   }
@@ -59,9 +63,10 @@ export class Toolbox {
     return Promise.all(this.#connections.map((connection) => connection.close()))
   }
 
-  async #toolsOf(connection: Connection): Promise<ServerTool[]> {
+  async #toolsOf(connection: Connection, due: string[]): Promise<ServerTool[]> {
     const { target } = connection
-    const found = await discover(connection, this.#context)
+    const insist = due.some((name) => isToolOf(target.name, name))
+    const found = await discover(connection, this.#context, insist)
     if ('fault' in found) {
       this.#context.onUnavailable(target.name, found.fault)
       return []

@@ -59,8 +59,12 @@ async function settle(
   try {
     if (approved === false)
       throw new CallError('declined', 'The user declined this call, so it did not run.')
-    const isPageTool = approved === undefined && context.pageTools.has(call.name)
-    if (!tool && !isPageTool)
+    if (!tool && approved)
+      throw new CallError(
+        'server_error',
+        'The tool or its server is not available now, so the call did not run.',
+      )
+    if (!tool && !context.pageTools.has(call.name))
       throw new CallError(
         'unknown_tool',
         'No tool of this name is available. Use one of the tools offered.',

@@ -37,18 +37,6 @@ export class Conversation {
     return { messages: this.#earlier, trimmed }
   }
 
-  /** The calls of the last answer that have no result, as after a pause or a stop. */
-  unansweredCallIds(): string[] {
-    const index = this.#earlier.findLastIndex((message) => message.role === 'assistant')
-    const answered = new Set(
-      this.#earlier
-        .slice(index + 1)
-        .map((message) => message.role === 'tool' && message.toolCallId),
-    )
-    const calls = (this.#earlier[index] as AssistantMessage | undefined)?.toolCalls ?? []
-    return calls.map((call) => call.id).filter((id) => !answered.has(id))
-  }
-
   /** Makes the history show a recorded call as it was, whatever the client did to its copy. */
   restore({ id, name, arguments: text }: ModelCall): void {
     const holds = (message: Message) =>
@@ -65,4 +53,14 @@ export class Conversation {
     )
     this.#earlier[index] = { ...answer, toolCalls }
   }
+}
+
+/** The calls of the last answer that have no result, as after a pause or a stop. */
+export function unansweredCallIds(messages: Message[]): string[] {
+  const index = messages.findLastIndex((message) => message.role === 'assistant')
+  const answered = new Set(
+    messages.slice(index + 1).map((message) => message.role === 'tool' && message.toolCallId),
+  )
+  const calls = (messages[index] as AssistantMessage | undefined)?.toolCalls ?? []
+  return calls.map((call) => call.id).filter((id) => !answered.has(id))
 }

@@ -2,6 +2,7 @@ import type { RunFinishedOutcome } from '@ag-ui/core'
 import { runStep } from '../agent/step.ts'
 import type { RunSettings } from '../config/config.ts'
 import type { Limits } from '../config/limits.ts'
+import { isToolOf } from '../mcp/names.ts'
 import type { ServerTool } from '../mcp/toolbox.ts'
 import type { RunEvent } from '../protocol/events.ts'
 import { RunError } from '../util/errors.ts'
@@ -33,8 +34,7 @@ export async function converse(
   const { model, modelOptions, systemPrompt, servers } = context.settings
   // By prefix too, or the page could stand in for a tool that is down, denied or withheld.
   const pageTools = request.pageTools.filter(
-    ({ name }) =>
-      !serverTools.has(name) && !servers.some((server) => name.startsWith(`${server.name}__`)),
+    ({ name }) => !serverTools.has(name) && !servers.some((server) => isToolOf(server.name, name)),
   )
   const tools = Array.from(
     serverTools.values(),

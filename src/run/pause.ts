@@ -2,6 +2,7 @@ import type { ModelCall } from '../agent/answer.ts'
 import type { Form, InputRequest } from '../mcp/elicitation.ts'
 import type { Metadata } from '../metadata/index.ts'
 import type { Interrupt } from '../protocol/events.ts'
+import type { Awaitable } from '../util/async.ts'
 import { digestJson } from '../util/json.ts'
 
 const PAUSE_LIFE_MS = 60 * 60 * 1000
@@ -26,8 +27,6 @@ export interface Pause {
   metadataDigest: string
   expiresAt: number
 }
-
-type Awaitable<T> = T | Promise<T>
 
 /** The pauses of one thread of one owner. */
 export interface PauseStore {

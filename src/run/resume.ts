@@ -87,3 +87,10 @@ function expiredInterrupt(): Refusal {
   const message = 'This interrupt expired after an hour. Send a new message.'
   return new Refusal(422, 'interrupt_expired', message)
 }
+
+/** For a request that neither answers a pause nor gives the model anything to answer. */
+export function nothingToRun(): Refusal {
+  const message =
+    'The request has no new user message, page tool result or answer, and is not a retry from the last user message or tool result.'
+  return new Refusal(422, 'nothing_to_run', message)
+}

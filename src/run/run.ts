@@ -1,11 +1,11 @@
 import { PROTOCOL_VERSION } from '@ag-ui/core'
 import type { Config, RunSettings } from '../config/config.ts'
-import { reportError } from '../config/report.ts'
+import { reportError } from './report.ts'
 import { Toolbox } from '../mcp/toolbox.ts'
 import type { LastEvent, Message, RunEvent } from '../protocol/events.ts'
 import { Refusal, RunError } from '../util/errors.ts'
 import type { PlannedCall } from './calls.ts'
-import { Conversation } from './conversation.ts'
+import { Conversation, unansweredCallIds } from './conversation.ts'
 import { converse } from './loop.ts'
 import type { PauseStore } from './pause.ts'
 import type { RunRequest } from './request.ts'
@@ -100,11 +100,13 @@ export function startRun(
   async function perform() {
     for (const { call } of resumed) conversation.restore(call)
     // Any run but an answer cancels a pause. The model does not wait for that.
-    const abandoned = resumed.length > 0 ? [] : conversation.unansweredCallIds()
+    const abandoned = resumed.length > 0 ? [] : unansweredCallIds(request.messages)
     const cancelling =
       abandoned.length > 0 && Promise.try(() => pauses.cancel(abandoned)).catch(report)
     try {
-      const serverTools = await toolbox.open()
+      const serverTools = await toolbox.open(
+        resumed.flatMap(({ call, approved }) => (approved ? call.name : [])),
+      )
       discovered = true
       return await converse(resumed, {
         request,

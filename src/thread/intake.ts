@@ -1,13 +1,12 @@
 import type { Message } from '../protocol/events.ts'
 import type { RunRequest } from '../run/request.ts'
-import { Refusal } from '../util/errors.ts'
 import type { MessageTable } from './message-table.ts'
 
 const TITLE_CHARS = 80
 
 export interface Intake {
   added: Message[]
-  /** For a retry: the user message whose answer is replaced. */
+  /** For a retry: the user message or tool result after which all is replaced. */
   retryAfterSeq?: number
 }
 
@@ -25,18 +24,12 @@ export function readIntake(
       ? pending.has(message.toolCallId) && isNew(message) && pending.delete(message.toolCallId)
       : message.role === 'user' && isNew(message),
   )
-  if (added.length > 0 || request.resume.length > 0) return { added }
+  if (added.length > 0) return { added }
 
-  const asked = stored.lastUserMessage()
   const last = request.messages.at(-1)
-  if (asked && (!last || last.id === asked.id)) return { added, retryAfterSeq: asked.seq }
-  throw nothingToRun()
-}
-
-export function nothingToRun(): Refusal {
-  const message =
-    'The request has no new user message, page tool result or answer, and is not a retry of the last user message.'
-  return new Refusal(422, 'nothing_to_run', message)
+  const input = stored.lastInput(last?.role === 'tool' ? 'tool' : 'user')
+  const isRetry = last ? last.id === input?.id : request.resume.length === 0
+  return { added, retryAfterSeq: isRetry ? input?.seq : undefined }
 }
 
 export function titleOf(messages: Message[]): string {

@@ -32,9 +32,11 @@ export class MessageTable {
     )
   }
 
-  lastUserMessage(): { seq: number; id: string } | undefined {
-    const sql = "SELECT seq, id_json FROM messages WHERE role = 'user' ORDER BY seq DESC LIMIT 1"
-    const [row] = this.#db.query<{ seq: number; id_json: string }>(sql)
+  /** The last message that has this role, or is the user's. */
+  lastInput(role: 'user' | 'tool'): { seq: number; id: string } | undefined {
+    const sql =
+      "SELECT seq, id_json FROM messages WHERE role IN ('user', ?) ORDER BY seq DESC LIMIT 1"
+    const [row] = this.#db.query<{ seq: number; id_json: string }>(sql, role)
     return row && { seq: row.seq, id: JSON.parse(row.id_json) }
   }
 

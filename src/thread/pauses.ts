@@ -10,7 +10,7 @@ export class Pauses extends DurableObject<object> implements PauseStore {
 
   async save(pause: Pause): Promise<void> {
     this.#table.save(pause)
-    await this.alarm()
+    await this.#tidy()
   }
 
   find(id: string): Pause | undefined {
@@ -19,16 +19,20 @@ export class Pauses extends DurableObject<object> implements PauseStore {
 
   async take(id: string): Promise<boolean> {
     const taken = this.#table.take(id)
-    if (taken) await this.alarm()
+    if (taken) await this.#tidy()
     return taken
   }
 
   async cancel(toolCallIds: string[]): Promise<void> {
     this.#table.cancel(toolCallIds)
-    await this.alarm()
+    await this.#tidy()
   }
 
-  override async alarm(): Promise<void> {
+  override alarm(): Promise<void> {
+    return this.#tidy()
+  }
+
+  async #tidy(): Promise<void> {
     const nextExpiry = this.#table.dropUntil(Date.now())
     await (nextExpiry ? this.ctx.storage.setAlarm(nextExpiry) : this.#db.erase())
   }

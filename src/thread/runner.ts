@@ -1,21 +1,20 @@
 import type { Config } from '../config/config.ts'
-import { reportError } from '../config/report.ts'
+import { reportError } from '../run/report.ts'
 import type { LastEvent } from '../protocol/events.ts'
 import type { RunRequest } from '../run/request.ts'
+import { nothingToRun } from '../run/resume.ts'
 import { admitRun, type RunHost } from '../run/run.ts'
 import { ignore, unlessAborted, within } from '../util/async.ts'
 import { Refusal } from '../util/errors.ts'
 import { objectOf } from './bindings.ts'
 import { EventLog } from './event-log.ts'
-import { nothingToRun, readIntake, titleOf } from './intake.ts'
+import { readIntake, titleOf } from './intake.ts'
+import { expiryOf, setAlarm } from './lifetime.ts'
 import { recordRun, STORAGE_FAILED } from './recorded-run.ts'
 import type { RunState, ThreadStore } from './store.ts'
 
-/** Wakes the object after a restart, and keeps it past the 15 minutes that pending I/O does. */
-const HEARTBEAT_MS = 30_000
 /** How long a run's last event waits for the thread to be in its owner's list. */
 const LISTING_WAIT_MS = 3000
-const DAY_MS = 86_400_000
 
 const INTERRUPTED: LastEvent = {
   type: 'RUN_ERROR',
@@ -77,12 +76,14 @@ export class ThreadRunner {
     return found
   }
 
-  onAlarm(): Promise<void> {
+  /** Erases the thread if it has expired, and otherwise sets its alarm. */
+  checkLifetime(): Promise<void> {
     return this.#inTurn(async () => {
       const state = this.latestRun()
-      const isExpired = !this.#live && (this.#expiryOf(state) ?? Infinity) <= Date.now()
+      if (!state) return
+      const isExpired = state.ending && (expiryOf(state, this.#config) ?? Infinity) <= Date.now()
       if (isExpired) await this.#eraseAll()
-      else if (state) this.#setAlarm(state)
+      else setAlarm(this.#ctx.storage, state, this.#config)
     })
   }
 
@@ -110,8 +111,9 @@ export class ThreadRunner {
       if (!signal.aborted) throw error
       return undefined
     })
-    const answers = admitted ? admitted.resumed.length > 0 : previous
-    if (intake.added.length === 0 && !intake.retryAfterSeq && !answers) throw nothingToRun()
+    const answers = admitted ? admitted.resumed.length > 0 : previous && request.resume.length > 0
+    if (answers) intake.retryAfterSeq = undefined
+    else if (intake.added.length === 0 && !intake.retryAfterSeq) throw nothingToRun()
 
     const { threadId, runId } = request
     const key = crypto.randomUUID().slice(0, 8)
@@ -129,7 +131,7 @@ export class ThreadRunner {
     this.#live = { log, stop, done }
     this.#ctx.waitUntil(done)
     this.#list(state)
-    this.#setAlarm(state)
+    setAlarm(this.#ctx.storage, state, this.#config)
   }
 
   #end(state: RunState, ending: LastEvent, log?: EventLog): RunState & { ending: LastEvent } {
@@ -137,7 +139,7 @@ export class ThreadRunner {
     const ended = { ...state, ending, activeAt: Date.now() }
     try {
       this.#store.endRun(ended, log?.lines)
-      this.#setAlarm(ended)
+      setAlarm(this.#ctx.storage, ended, this.#config)
       return ended
     } catch (error) {
       this.report(error, state)
@@ -162,17 +164,6 @@ export class ThreadRunner {
       .catch(touch)
       .catch((error: unknown) => this.report(error, state))
     this.#listing = this.#listing.then(() => touched)
-  }
-
-  #expiryOf(state: RunState | undefined): number | undefined {
-    const { retentionDays } = this.#config.limits()
-    return state && retentionDays && Math.ceil(state.activeAt + retentionDays * DAY_MS)
-  }
-
-  #setAlarm(state: RunState): void {
-    const time = this.#live ? Date.now() + HEARTBEAT_MS : this.#expiryOf(state)
-    const { storage } = this.#ctx
-    void (time ? storage.setAlarm(time) : storage.deleteAlarm())
   }
 
   /** Starting, stopping and erasing each await something, and must not overlap. */

@@ -2,8 +2,9 @@ import { DurableObject } from 'cloudflare:workers'
 import { configFor, type Config } from '../config/config.ts'
 import type { AppOptions } from '../config/options.ts'
 import { invalidSetting } from '../config/parse.ts'
-import { problemResponse } from '../config/report.ts'
+import { problemResponse } from '../run/report.ts'
 import type { RunRequest } from '../run/request.ts'
+import { ignore } from '../util/async.ts'
 import { Refusal } from '../util/errors.ts'
 import { sseResponse, streamResponse } from '../util/stream.ts'
 import { objectOf } from './bindings.ts'
@@ -37,6 +38,7 @@ export class Thread extends DurableObject<object> {
   readonly #config: Config
   readonly #store = new ThreadStore(this.ctx.storage)
   readonly #runner: ThreadRunner
+  #lifetimeChecked: Promise<void> | undefined
 
   constructor(ctx: DurableObjectState, env: object, options: AppOptions = NO_OPTIONS) {
     super(ctx, env)
@@ -53,7 +55,7 @@ export class Thread extends DurableObject<object> {
   }
 
   override alarm(): Promise<void> {
-    return this.#runner.onAlarm()
+    return this.#runner.checkLifetime()
   }
 
   async #obey(command: Envelope): Promise<Response> {
@@ -64,6 +66,9 @@ export class Thread extends DurableObject<object> {
         'is bound to a Thread class without the options of the app; export the one that createApp() returns',
       )
     }
+    // `retentionDays` may have been set, or shortened, since the thread's alarm was.
+    if (this.#config.limits().retentionDays)
+      await (this.#lifetimeChecked ??= this.#runner.checkLifetime().catch(ignore))
     if (command.do === 'run') await this.#runner.start(command.request, command.owner)
     if (command.do === 'stop' || command.do === 'delete') {
       const found = await (command.do === 'stop' ? this.#runner.stop() : this.#runner.erase())

@@ -1,3 +1,5 @@
+export type Awaitable<T> = T | Promise<T>
+
 /** Turns pushed items into an async iterable, for one reader. */
 export class Queue<T> implements AsyncIterable<T> {
   #items: T[] = []

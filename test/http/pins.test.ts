@@ -22,6 +22,16 @@ describe('pins', async () => {
     ])
   })
 
+  test('are part of the owner, and other claims are not', async () => {
+    const ownerOf = async (claims) =>
+      (await (await stack.request('/owner', { headers: await signedIn(claims) })).json()).owner
+    const owner = await ownerOf({ org })
+    expect(await ownerOf({ org, plan: 'free', exp: inSeconds(99) })).toBe(owner)
+    for (const other of [{ org: 8 }, { org, sub: 'user-2' }, { org, iss: 'other' }])
+      expect(await ownerOf(other)).not.toBe(owner)
+    expect((await stack.request('/owner')).status).toBe(401)
+  })
+
   test.each([[0], [false], ['']])('may be %j', async (value) => {
     await stack.run({ headers: await signedIn({ org: value }) })
     expect(stack.servers.crm.calls[0].metadata.tenant).toBe(value)

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest'
 import { ROUTES } from '../support/index.ts'
-import { asJson, KINDS_AND_ROUTES, on, resultOf, startRig, text } from './rig.ts'
+import { answer, asJson, KINDS_AND_ROUTES, on, resultOf, startRig, text } from './rig.ts'
 
 const { stack, model, withServer } = await startRig()
 const toldModel = () => model.requests.at(-1).toolResults
@@ -16,6 +16,12 @@ describe.each(KINDS_AND_ROUTES)('a $kind server through /$route', (where) => {
       twice: { outputSchema, run: () => ({ content: [text(pretty)], structuredContent }) },
       both: { run: () => ({ content: [text('Summary')], structuredContent }) },
       wrapped: { run: () => ({ content: [text('hi')], structuredContent: { result: 'hi' } }) },
+      listed: {
+        run: () => ({
+          content: [text('a'), text('{"b": 1}')],
+          structuredContent: { result: ['a', { b: 1 }] },
+        }),
+      },
       flagged: { run: () => ({ content: [text('No such row')], isError: true }) },
       thrown: { run: () => Promise.reject(new Error('Out of stock')) },
     }
@@ -27,6 +33,7 @@ describe.each(KINDS_AND_ROUTES)('a $kind server through /$route', (where) => {
       pretty,
       'Summary\n{"b":[1],"a":"x"}',
       'hi',
+      'a\n{"b": 1}',
       'Error (tool_error): No such row',
       expect.stringMatching(/^Error \(tool_error\): .*Out of stock/),
     ])
@@ -97,4 +104,18 @@ test('deeply nested JSON inside a text is only text', async () => {
   const tools = { deep: { run: () => ({ content: [text(deep)], structuredContent: { a: 1 } }) } }
   const { results } = await (await withServer({ tools })).run(['s__deep'])
   expect(results[0].content === `${deep}\n{"a":1}`).toBe(true)
+})
+
+test('an integer too long for a double keeps its digits', async () => {
+  const json = '{"id":1234567890123456789,"more":[-9007199254740993,0.1]}'
+  const reply = (content) =>
+    on('tools/call', (response, id) =>
+      asJson(response).end(
+        answer(id, { content, structuredContent: 'JSON' }).replace('"JSON"', json),
+      ),
+    )
+  for (const content of [[], [text(json)]]) {
+    const { results } = await (await withServer({ fault: reply(content) })).run(['s__lookup'])
+    expect(results[0].content).toBe(json)
+  }
 })

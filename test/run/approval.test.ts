@@ -84,7 +84,7 @@ describe.each(ROUTES)('approval through /%s', (route) => {
       resume: [approve(chat.interrupt)],
       tools: [{ name: 'crm__save' }],
     })
-    expect(outcomes(run)).toEqual(['unknown_tool'])
+    expect(outcomes(run)).toEqual(['server_error'])
     expect(run.last.outcome).toEqual({ type: 'success' })
     expect(crm.calls).toEqual([])
   })

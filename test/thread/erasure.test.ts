@@ -80,3 +80,12 @@ test('an idle thread is erased after retentionDays, across a restart, and a live
   await stack.restart()
   await expect.poll(() => readStorage(persist), { timeout: 15_000, interval: 100 }).toEqual({})
 })
+
+test('retention that is set later erases an old thread when it is opened', async () => {
+  const stack = await startStack({ persist: storageFolder() })
+  const thread = threadOf(stack)
+  await thread.run()
+  await stack.restart({ vars: { LIMITS: { retentionDays: 1e-9 } } })
+  expect((await thread.problem()).status).toBe(404)
+  expect(await listedIds(stack)).toEqual([])
+})

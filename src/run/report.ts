@@ -1,5 +1,5 @@
 import { asRefusal, Refusal } from '../util/errors.ts'
-import type { Config } from './config.ts'
+import type { Config } from '../config/config.ts'
 
 /** Hands an error to the operator's `onError`. Never rejects. */
 export async function reportError(
