@@ -1,15 +1,14 @@
-import type { Token } from 'marked'
-import { lex } from './lexer.ts'
+import { lex, type Block } from './lexer.ts'
 
 /**
  * Returns a function that splits a growing Markdown text into blocks. Blocks that more text can
  * no longer change are not parsed again and keep their identity, so they are not rendered again.
  */
 export function createBlockLexer() {
-  let settled: Token[] = []
+  let settled: Block[] = []
   let settledText = ''
 
-  return (source: string): Token[] => {
+  return (source: string): Block[] => {
     const text = source.replace(/\r\n?/g, '\n')
     // A link definition changes blocks anywhere in the text.
     const mayDefineLinks = /^[\s>*+\-\d.)]{0,40}\[[^\]]{1,999}\]:/m.test(text)

@@ -1,8 +1,8 @@
 import type { MarkedToken, Token, Tokens } from 'marked'
 import { h, type Component, type VNodeChild } from 'vue'
 import { decodeEntities } from './entities.ts'
+import { SAFE_LINK } from './lexer.ts'
 
-const SAFE_LINK = /^(https?:\/\/|mailto:|tel:|\/)/i
 const MAX_DEPTH = 40
 
 interface Place {
@@ -40,7 +40,9 @@ export function renderToken(token: Token, place: Place): VNodeChild {
     case 'hr':
       return h(node.type)
     case 'list': {
-      const items = node.items.map((item) => h('li', inner(item)))
+      const items = node.items.map((item) =>
+        h('li', item.task ? { class: 'bc-task' } : null, inner(item)),
+      )
       return node.ordered ? h('ol', { start: node.start }, items) : h('ul', items)
     }
     case 'checkbox':
