@@ -37,6 +37,7 @@ export const defaultStrings = {
 
   input: 'Input',
   result: 'Result',
+  queued: 'Answered',
   done: 'Done',
   failed: 'Failed',
   declined: 'Declined',

@@ -157,6 +157,28 @@ test('a chat that is gone gives way to a new one, and a chosen threadId stays', 
   await shows(page, 'Mine')
 })
 
+test("a chosen threadId is followed across tabs, and leaves the scope's own chat", async () => {
+  const page = await visit()
+  await ask(page, 'Own')
+  const tab = await openTab(page)
+  for (const each of [page, tab]) await each.evaluate(`chat.initialize({ threadId: 'ticket' })`)
+  await ask(page, 'Ticket')
+  await shows(tab, 'Ticket')
+  await page.reload()
+  await shows(page, 'Own')
+})
+
+test('a chat that is deleted goes from every tab, with its pause', async () => {
+  model.script = steps(WRITE)
+  const page = await visit()
+  await say(page, 'Pay')
+  await button(page, 'Approve').waitFor()
+  const tab = await openTab(page)
+  await button(tab, 'Approve').waitFor()
+  await page.evaluate('chat.service.deleteChat(chat.service.threadId.value)')
+  for (const each of [page, tab]) await shows(each, 'How can I help?')
+})
+
 test('reset forgets everything, in every tab', async () => {
   const page = await visit()
   await ask(page, 'Private')

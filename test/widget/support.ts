@@ -19,13 +19,16 @@ export function heldReply(first: unknown = 'First half. ', rest: unknown = 'Seco
 
 /**
  * The network between a client and the Worker. It records each request, and drops the connection
- * after as many bytes of the reply as `cutAfter` returns.
+ * after as many bytes of the reply as `cutAfter` returns. A request waits for `before`, and is lost
+ * if `drops` says so.
  */
 export async function startNetwork(workerUrl: string) {
   const server = await serve(async (incoming, response) => {
     const { method, url: path, headers } = incoming
     const body = Buffer.concat(await Array.fromAsync(incoming))
     network.requests.push({ method, path, headers, body: body.length && JSON.parse(`${body}`) })
+    await network.before(path)
+    if (network.drops(path)) return void response.destroy()
     let allowed = network.cutAfter()
     const upstream = request(workerUrl + path, { method, headers }, (reply) => {
       response.writeHead(reply.statusCode, reply.headers)
@@ -41,6 +44,12 @@ export async function startNetwork(workerUrl: string) {
     upstream.on('error', () => response.destroy()).end(body)
     response.on('close', () => upstream.destroy())
   })
-  const network = { url: closeAfterwards(server).url, requests: [], cutAfter: () => Infinity }
+  const network = {
+    url: closeAfterwards(server).url,
+    requests: [],
+    cutAfter: () => Infinity,
+    before: (_path) => {},
+    drops: (_path) => false,
+  }
   return network
 }

@@ -1,6 +1,6 @@
 import * as fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
-import { isSameOwner } from '../../src/widget/service/tokens.ts'
+import { isRenewal, plainlyDiffer } from '../../src/widget/service/tokens.ts'
 import { inSeconds, SECRET, sign } from '../http/tokens.ts'
 import { startStack, steps } from '../support/index.ts'
 import { contents, heldReply, openService, startNetwork } from './support.ts'
@@ -55,13 +55,6 @@ describe.each([true, false])('with persist: %s', (persist) => {
   })
 })
 
-test('the service is asked whether a changed claim makes another owner', async () => {
-  const chat = openService(stack.url, { token: await tokenOf() })
-  await chat.send('Private')
-  chat.initialize({ token: await tokenOf({ site: 'south' }) })
-  await expect.poll(() => contents(chat)).toEqual([])
-})
-
 test('a thread that is answering on another device refuses a message, and is followed', async () => {
   const reply = heldReply()
   stack.model.script = steps(reply.pieces)
@@ -93,13 +86,13 @@ test('tokens are compared by their claims, and no text breaks the comparison', a
   const text = fc.string({ unit: 'grapheme' })
   await fc.assert(
     fc.property(text, text, fc.jsonValue(), (sub, other, junk) => {
-      expect(isSameOwner(jwt({ sub, exp: 1 }), jwt({ sub, exp: 2 }))).toBe(true)
-      expect(isSameOwner(jwt({ sub }), jwt({ sub: other }))).toBe(sub === other)
-      expect(isSameOwner(jwt({ sub, org_id: sub }), jwt({ sub, org_id: other }))).toBe(
-        sub === other,
-      )
-      expect(isSameOwner(jwt({ sub }), jwt(junk))).not.toBe(true)
-      expect(isSameOwner(jwt({ sub }), other)).not.toBe(true)
+      expect(plainlyDiffer(jwt({ sub }), jwt({ sub: other }))).toBe(sub !== other)
+      expect(plainlyDiffer(jwt({ sub, iss: sub }), jwt({ sub, iss: other }))).toBe(sub !== other)
+      expect(plainlyDiffer(jwt({ sub }), jwt({ sub, org_id: other }))).toBe(false)
+      expect(isRenewal(jwt({ sub, exp: 1 }), jwt({ sub, exp: 2 }))).toBe(true)
+      expect(isRenewal(jwt({ sub }), jwt({ sub, site: other }))).toBe(false)
+      expect(isRenewal(jwt({ sub }), jwt(junk))).toBe(false)
+      expect(isRenewal(other, `${other}!`)).toBe(false)
     }),
     { seed: 1, numRuns: 200 },
   )

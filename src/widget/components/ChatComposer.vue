@@ -1,6 +1,9 @@
 <script setup lang="ts">
 import { computed, shallowRef, watch } from 'vue'
+import { isBlank } from '../service/draft.ts'
 import { ignore } from '../service/errors.ts'
+import { isAnswering } from '../service/state.ts'
+import type { Draft } from '../service/types.ts'
 import { useWidget } from './context.ts'
 import IconButton from './IconButton.vue'
 import { readImage } from './images.ts'
@@ -10,28 +13,37 @@ const { chat, strings } = useWidget()
 const { draft, status } = chat
 const picker = shallowRef<HTMLInputElement>()
 const badImage = shallowRef(false)
-const answering = computed(() => status.value === 'running' || status.value === 'reconnecting')
-const isBlank = computed(() => !draft.value.text.trim() && draft.value.images.length === 0)
+const answering = computed(() => isAnswering(status.value))
 watch(status, () => (badImage.value = false))
+/** Settles once all images that were attached are in their draft. */
+let reading = Promise.resolve()
 
-function send() {
-  if (!answering.value) chat.send(draft.value.text, draft.value.images).catch(ignore)
+async function send() {
+  const [target, wasBad] = [draft.value, badImage.value]
+  await reading
+  // The user should see that an image is missing before the text goes without it.
+  if (target !== draft.value || (badImage.value && !wasBad)) return
+  await chat.send(target.text, target.images).catch(ignore)
 }
 
 function onKeydown(event: KeyboardEvent) {
   // Safari ends a composition before its Enter arrives, which then has only this key code.
   if (event.key !== 'Enter' || event.shiftKey || event.isComposing || event.keyCode === 229) return
   event.preventDefault()
-  send()
+  void send()
 }
 
-async function attach(event: Event, list?: FileList | null) {
+function attach(event: Event, list?: FileList | null) {
   const files = [...(list ?? [])]
   if (files.length === 0) return
   event.preventDefault()
-  const target = draft.value
   if (picker.value) picker.value.value = ''
   badImage.value = false
+  reading = addImages(draft.value, files, reading)
+}
+
+async function addImages(target: Draft, files: File[], earlier: Promise<void>) {
+  await earlier
   for (const file of files) {
     await readImage(file).then(
       (image) => (target.images = [...target.images, image]),
@@ -85,7 +97,7 @@ function onPaste(event: ClipboardEvent) {
       class="bc-primary"
       :icon="answering ? 'stop' : 'up'"
       :label="answering ? strings.stop : strings.send"
-      :aria-disabled="!answering && isBlank"
+      :aria-disabled="!answering && isBlank(draft)"
       @click="answering ? chat.stop() : send()"
     />
   </div>

@@ -30,9 +30,14 @@ async function focusInput() {
   ;(target ?? panel.value)?.focus({ preventScroll: true })
 }
 
-/** Many buttons vanish when pressed, which would drop the keyboard's focus to the page. */
-function keepFocus({ target }: Event) {
-  const button = (target as Element).closest('button')
+function onClick(event: MouseEvent) {
+  const button = (event.target as Element).closest('button')
+  // A double click's second half would press what the first put there: Stop, or the next Approve.
+  if (button && event.detail > 1) {
+    event.preventDefault()
+    event.stopPropagation()
+  }
+  // Many buttons vanish when pressed, which would drop the keyboard's focus to the page.
   setTimeout(() => {
     if (button?.isConnected === false && document.activeElement === document.body) void focusInput()
   })
@@ -63,7 +68,7 @@ onMounted(() => props.takeFocus && focusInput())
     tabindex="-1"
     :role="close && 'dialog'"
     :aria-label="strings.title"
-    @click.capture="keepFocus"
+    @click.capture="onClick"
     @keydown="onKeydown"
   >
     <div class="bc-header">

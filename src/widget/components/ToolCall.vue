@@ -31,7 +31,9 @@ function stateOf(error?: string): ToolCallView['state'] {
   if (error === 'not_run') return 'notRun'
   if (props.result) return error ? 'failed' : 'done'
   if (!props.live) return 'stopped'
-  return chat.interrupts.value.length > 0 ? 'paused' : 'running'
+  if (interrupts.value.length > 0) return 'paused'
+  // The answers to a step's pauses are sent together.
+  return chat.interrupts.value.length > 0 ? 'queued' : 'running'
 }
 </script>
 

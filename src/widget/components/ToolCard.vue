@@ -8,6 +8,7 @@ import MediaParts from './MediaParts.vue'
 const ICONS: Partial<Record<ToolCallView['state'], IconName>> = {
   running: 'spinner',
   paused: 'clock',
+  queued: 'clock',
   done: 'check',
   failed: 'close',
 }

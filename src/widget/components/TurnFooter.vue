@@ -1,9 +1,11 @@
 <script setup lang="ts">
 import { computed } from 'vue'
+import { isBusy } from '../service/state.ts'
 import { fill } from '../strings.ts'
 import { useWidget } from './context.ts'
 import CopyButton from './CopyButton.vue'
 import ErrorNote from './ErrorNote.vue'
+import { formMemoryOf } from './form-memory.ts'
 import IconButton from './IconButton.vue'
 
 /** Asking again would meet the same refusal. */
@@ -13,7 +15,11 @@ const { chat, strings } = useWidget()
 const { status, error, notices, messages, retry } = chat
 const last = computed(() => messages.value.at(-1))
 const answer = computed(() => last.value?.role === 'assistant' && last.value.content)
-const canRetry = computed(() => !FINAL_ERRORS.includes(error.value?.code ?? ''))
+const forms = formMemoryOf(chat)
+// Once a form is edited, repeating its request would send the old values.
+const canRetry = computed(
+  () => !FINAL_ERRORS.includes(error.value?.code ?? '') && error.value !== forms.editedAfter,
+)
 </script>
 
 <template>
@@ -29,7 +35,7 @@ const canRetry = computed(() => !FINAL_ERRORS.includes(error.value?.code ?? ''))
     <CopyButton v-if="answer" :text="answer" />
     <IconButton icon="retry" :label="strings.retry" @click="retry" />
   </div>
-  <div v-else-if="status !== 'idle' && status !== 'paused'" class="bc-turn-end" aria-hidden="true">
+  <div v-else-if="isBusy(status)" class="bc-turn-end" aria-hidden="true">
     <i v-for="dot in 3" :key="dot" class="bc-dot" />
     <span v-if="status === 'reconnecting'" class="bc-muted">{{ strings.reconnecting }}</span>
   </div>

@@ -4,7 +4,7 @@ import type { ChatStrings } from '../strings.ts'
 import type { ToolProgress } from '../../protocol/events.ts'
 
 export interface ToolCallView extends ToolCallInfo {
-  state: 'running' | 'paused' | 'done' | 'failed' | 'declined' | 'stopped' | 'notRun'
+  state: 'running' | 'paused' | 'queued' | 'done' | 'failed' | 'declined' | 'stopped' | 'notRun'
   progress?: ToolProgress
 }
 

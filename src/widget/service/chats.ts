@@ -1,13 +1,15 @@
-import { shallowRef, watch } from 'vue'
+import { computed, shallowRef, watch } from 'vue'
 import { inBrowser } from './browser.ts'
 import { createChat, type Chat } from './chat.ts'
 import type { SendRequest } from './client.ts'
+import { returnTo } from './draft.ts'
+import type { ChatError } from './errors.ts'
 import { randomId, shortHash } from './ids.ts'
 import { readChange, type Memory } from './memory.ts'
 import { readMetadata } from './metadata.ts'
 import { createState } from './state.ts'
 import { describeCall, pairCalls } from './tool-calls.ts'
-import type { ChatOptions, ToolCallInfo } from './types.ts'
+import type { ChatOptions, ChatState, ToolCallInfo } from './types.ts'
 
 interface ChatsHost {
   options(): ChatOptions
@@ -24,17 +26,23 @@ export function createChats({ options, memory, request, onToolResult }: ChatsHos
   const byPlace = new Map<string, Chat>()
   /** Chats that are only there because their scope had none. */
   const placeholders = new WeakSet<Chat>()
+  /** The thread that the application put in place of a scope's own chat, by scope. */
+  const imposed = new Map<string, string>()
   const persists = () => options().persist !== false
   const scope = () => String(options().scope ?? '')
   /** Starts the id of each thread of the scope, so that the service can list them. */
   const prefix = () => `${shortHash(scope())}-`
-  const currentPlace = () => shortHash(options().url, scope(), persists(), !!options().token)
+  const ownPlace = () => shortHash(options().url, scope(), persists(), !!options().token)
+  const currentPlace = () => ownPlace() + (imposed.has(scope()) ? '+' : '')
   const current = shallowRef(create())
+  /** Shown in place of every chat, while nobody can say that they are the token's owner's. */
+  const cover = shallowRef<ChatState>()
 
   function create(threadId?: string): Chat {
     const [place, idPrefix, persist] = [currentPlace(), prefix(), persists()]
+    const isImposed = imposed.has(scope())
     const state = createState(threadId ?? idPrefix + randomId())
-    const isShown = () => current.value === chat
+    const isShown = () => current.value === chat && !cover.value
     const chat: Chat = createChat(state, {
       persist,
       request,
@@ -44,9 +52,9 @@ export function createChats({ options, memory, request, onToolResult }: ChatsHos
         isShown() || new Promise((resolve) => watch(isShown, resolve, { once: true })),
       onRunStarted: () => persist && memory.rememberThread(place, state.threadId),
       onThreadMissing() {
-        state.messages = []
+        Object.assign(state, { messages: [], interrupts: [], notices: [] })
         // It was deleted, or is another owner's. An id that the application chose stays.
-        if (!state.threadId.startsWith(idPrefix)) return
+        if (isImposed || !state.threadId.startsWith(idPrefix)) return
         state.threadId = idPrefix + randomId()
         memory.rememberThread(place, '')
       },
@@ -69,7 +77,7 @@ export function createChats({ options, memory, request, onToolResult }: ChatsHos
   }
 
   /** Shows the scope's current chat, after making that `threadId` if one is given. */
-  function show(threadId?: string) {
+  function show(threadId = imposed.get(scope())) {
     const chat = byPlace.get(currentPlace())
     if (chat && (!threadId || threadId === chat.state.threadId)) return void (current.value = chat)
     const wanted = threadId ?? (persists() ? memory.recallThread(currentPlace()) : undefined)
@@ -77,8 +85,24 @@ export function createChats({ options, memory, request, onToolResult }: ChatsHos
     else placeholders.add(open())
   }
 
+  /** Without a thread, the scope's own chat returns. */
+  function impose(threadId?: string | null) {
+    const isOwn = threadId === byPlace.get(ownPlace())?.state.threadId
+    if (threadId && !isOwn) imposed.set(scope(), threadId)
+    else dropImposed()
+  }
+
+  function dropImposed() {
+    if (!imposed.has(scope())) return
+    byPlace.get(currentPlace())?.close()
+    byPlace.delete(currentPlace())
+    imposed.delete(scope())
+  }
+
   /** The user's own choice of chat, which a reload keeps. */
   function choose(threadId?: string) {
+    if (threadId && threadId === imposed.get(scope())) return
+    dropImposed()
     if (threadId) show(threadId)
     else open()
     if (persists()) memory.rememberThread(currentPlace(), threadId ?? '')
@@ -87,52 +111,61 @@ export function createChats({ options, memory, request, onToolResult }: ChatsHos
   function closeAll() {
     for (const chat of byPlace.values()) chat.close()
     byPlace.clear()
+    cover.value = undefined
   }
 
-  /** Drops all that is shown, and asks the service what the new owner may see. */
-  function changeOwner() {
-    const threadId = byPlace.get(currentPlace())?.state.threadId
-    closeAll()
-    show(threadId?.startsWith(prefix()) ? undefined : threadId)
+  function hide(error: ChatError) {
+    cover.value ??= createState('')
+    cover.value.error = error
+  }
+
+  function reveal({ keepDraft }: { keepDraft: boolean }) {
+    if (cover.value && keepDraft) returnTo(current.value.state.draft, cover.value.draft)
+    cover.value = undefined
+  }
+
+  /** Loads a thread again, wherever this page holds it. */
+  function refresh(threadId: string) {
+    for (const chat of byPlace.values()) {
+      if (chat.persist && chat.state.threadId === threadId) void chat.follow()
+    }
+  }
+
+  function onDeleted(threadId: string) {
+    if (threadId === current.value.state.threadId) choose()
+    refresh(threadId)
+    // No scope has this place: the entry only tells other tabs.
+    memory.rememberThread('deleted', threadId)
   }
 
   function onOtherTab(event: StorageEvent) {
     const change = readChange(event)
     if (change?.forgot) {
       closeAll()
+      imposed.clear()
       open()
     }
-    const chat = change && byPlace.get(change.place)
-    if (!chat || !change.threadId) return
-    const { state } = chat
-    if (placeholders.has(chat) && state.messages.length === 0) state.threadId = change.threadId
-    if (state.threadId === change.threadId) void chat.follow()
-  }
-
-  /** Tries again for a chat that could not be loaded or followed. */
-  function catchUp() {
-    const { state, trouble, follow } = current.value
-    if (trouble.behind && state.status === 'idle') void follow()
-  }
-
-  function storedThreadId() {
-    if (!persists()) return undefined
-    return [...byPlace.values()].find(isStored)?.state.threadId
+    if (!change?.threadId) return
+    const chat = byPlace.get(change.place)
+    if (chat && placeholders.has(chat) && chat.state.messages.length === 0) {
+      chat.state.threadId = change.threadId
+    }
+    refresh(change.threadId)
   }
 
   return {
     current,
+    shown: computed(() => cover.value ?? current.value.state),
+    isHidden: () => !!cover.value,
     prefix,
     show,
+    impose,
     choose,
+    hide,
+    reveal,
     closeAll,
-    changeOwner,
+    forgetImposed: () => imposed.clear(),
+    onDeleted,
     onOtherTab,
-    catchUp,
-    storedThreadId,
   }
-}
-
-function isStored({ state, trouble }: Chat): boolean {
-  return state.messages.length > (trouble.refused?.added.length ?? 0)
 }

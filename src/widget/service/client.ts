@@ -1,8 +1,10 @@
-import { ChatError, ignore, messageOf } from './errors.ts'
+import { ChatError, messageOf } from './errors.ts'
 import { shortHash } from './ids.ts'
 import type { Memory } from './memory.ts'
-import { isSameOwner } from './tokens.ts'
+import { createOwnerGuard, type OwnerHost } from './owner.ts'
 import type { ChatOptions } from './types.ts'
+
+const OWNER_TIMEOUT_MS = 10_000
 
 interface RequestOptions {
   method?: string
@@ -14,39 +16,23 @@ interface RequestOptions {
 /** Calls the service as the current user. Throws a `ChatError` unless the reply is a success. */
 export type SendRequest = (path: string, options?: RequestOptions) => Promise<Response>
 
-interface ClientHost {
+interface ClientHost extends Omit<OwnerHost, 'askOwner'> {
   options(): ChatOptions & { url: string }
   memory: Memory
-  /** A thread that the owner of the previous token has stored. */
-  storedThreadId(): string | undefined
-  onOwnerChange(): void
 }
 
 export const threadPath = (threadId: string) => `/threads/${encodeURIComponent(threadId)}`
 
 export function createClient(host: ClientHost) {
-  let lastToken: string | undefined
+  const owner = createOwnerGuard({
+    ...host,
+    async askOwner(token) {
+      const signal = AbortSignal.timeout(OWNER_TIMEOUT_MS)
+      return (await (await fetchAs(token, '/owner', { signal })).json()).owner
+    },
+  })
 
-  /** Asks for the token, and tells the host if it is somebody else's. */
-  async function identify(): Promise<string> {
-    const source = host.options().token
-    const token = (typeof source === 'function' ? await ask(source) : source) ?? ''
-    const before = (lastToken ??= token)
-    const same = isSameOwner(before, token) ?? (await seesStoredThread(token))
-    // A late answer from a source that was replaced meanwhile may be the previous user's.
-    if (source !== host.options().token) return identify()
-    const changed = !same && lastToken === before
-    lastToken = token
-    if (changed) host.onOwnerChange()
-    return token
-  }
-
-  async function seesStoredThread(token: string): Promise<boolean> {
-    const threadId = host.storedThreadId()
-    return !threadId || (await fetchAs(token, threadPath(threadId))).status !== 404
-  }
-
-  function fetchAs(token: string, path: string, options: RequestOptions = {}) {
+  async function fetchAs(token: string, path: string, options: RequestOptions = {}) {
     const { json, method = json ? 'POST' : 'GET', lastEventId, signal } = options
     const { url, persist } = host.options()
     signal?.throwIfAborted()
@@ -57,34 +43,31 @@ export function createClient(host: ClientHost) {
       ...(json && { 'Content-Type': 'application/json' }),
     }
     const body = json && JSON.stringify(json)
-    return fetch(url + path, { method, headers, body, signal, cache: 'no-store' }).catch(
-      (thrown: unknown) => {
-        throw new ChatError('offline', messageOf(thrown))
-      },
-    )
-  }
-
-  const request: SendRequest = async (path, options) => {
-    options?.signal?.throwIfAborted()
-    const response = await fetchAs(await identify(), path, options)
+    const response = await fetch(url + path, {
+      method,
+      headers,
+      body,
+      signal,
+      cache: 'no-store',
+    }).catch((thrown: unknown) => {
+      throw new ChatError('offline', messageOf(thrown))
+    })
     if (response.ok) return response
     const { status } = response
     const problem = await response.json().catch(() => undefined)
     throw new ChatError(problem?.code ?? 'http_error', problem?.detail ?? `HTTP ${status}`, status)
   }
 
-  /** Looks for a change of owner now, so that their chat does not wait for the next request. */
-  function checkOwner() {
-    if (lastToken !== undefined) identify().catch(ignore)
+  const request: SendRequest = async (path, options) => {
+    options?.signal?.throwIfAborted()
+    const changes = owner.changes()
+    const token = await owner.identify()
+    // Two owners can have threads of one id, and this was meant to stop or erase the last one's.
+    if (options?.method && owner.changes() > changes) throw new ChatError('owner_changed')
+    const response = fetchAs(token, path, options)
+    owner.learn()
+    return response
   }
 
-  return { request, checkOwner }
-}
-
-async function ask<T>(source: () => T | Promise<T>): Promise<T> {
-  try {
-    return await source()
-  } catch (thrown) {
-    throw new ChatError('token_failed', messageOf(thrown))
-  }
+  return { request, owner }
 }

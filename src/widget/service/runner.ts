@@ -37,8 +37,12 @@ export interface Submission {
 export function createRunner(state: ChatState, host: RunnerHost) {
   const { persist, request } = host
   const activity = createActivity(state)
-  /** `refused` is a submission that the service did not take; `behind` means events were missed. */
-  const trouble: { refused?: Submission; behind?: boolean } = {}
+  /** The submission that the service has yet to take. */
+  let unconfirmed: Submission | undefined
+  /** Whether the stored thread may hold more than the page has seen. */
+  let behind = false
+  /** Whether the latest run ended by itself, with no error and nothing left to do. */
+  let completed = false
   let connection: 'opening' | 'open' | undefined
   let stopping = false
   let closed = false
@@ -46,11 +50,12 @@ export function createRunner(state: ChatState, host: RunnerHost) {
   async function stream(signal: AbortSignal, input?: object) {
     const onEvent = (event: RunEvent) => {
       receiveEvent(state, event)
+      completed = event.type === 'RUN_FINISHED' && isComplete(event)
       if (event.type === 'TOOL_CALL_RESULT') host.onToolResult(event.toolCallId)
       if (event.type !== 'RUN_STARTED' || connection === 'open') return
       connection = 'open'
       if (input) {
-        trouble.refused = undefined
+        unconfirmed = undefined
         host.onRunStarted()
       }
       if (stopping) void stop()
@@ -61,7 +66,7 @@ export function createRunner(state: ChatState, host: RunnerHost) {
     try {
       return await streamRun({ request, signal, threadId, input, onEvent, onConnection })
     } catch (thrown) {
-      if (persist && (!input || !trouble.refused)) trouble.behind = true
+      if (persist && !unconfirmed) behind = true
       throw thrown
     } finally {
       if (!signal.aborted) connection = undefined
@@ -74,20 +79,20 @@ export function createRunner(state: ChatState, host: RunnerHost) {
     const { runId, context, kept = messages, added, resume } = submission
     state.messages = [...kept, ...added]
     state.interrupts = []
-    trouble.refused = submission
+    unconfirmed = submission
     try {
       return await stream(signal, {
         threadId,
         runId,
         context,
         resume,
-        messages: persist ? added : state.messages.map(withoutToolMedia),
+        messages: (persist ? added : state.messages).map(withoutToolMedia),
         tools: host
           .tools()
           .map(({ name, description, parameters }) => ({ name, description, parameters })),
       })
     } catch (thrown) {
-      if (!signal.aborted && trouble.refused) Object.assign(state, { messages, interrupts })
+      if (!signal.aborted && unconfirmed) Object.assign(state, { messages, interrupts })
       throw thrown
     }
   }
@@ -111,26 +116,32 @@ export function createRunner(state: ChatState, host: RunnerHost) {
     }
   }
 
+  /** `refused` is what the service did not take: this submission, or its page tools' results. */
   async function submit(submission: Submission) {
     stopping = false
     const error = await activity.start('running', (signal) => runTurn(submission, signal))
-    if (!error && trouble.behind) void follow()
-    return error
+    const refused = error || closed ? unconfirmed : undefined
+    if (refused) unconfirmed = undefined
+    if (!error) void catchUp()
+    return { error, refused }
   }
 
   /** Loads the stored thread, and stays with its live run. */
   async function follow() {
     while (isBusy(state.status)) await activity.ended()
     if (closed) return
-    stopping = trouble.behind = false
+    stopping = behind = false
     await activity.start('loading', (signal) =>
       stream(signal).catch((thrown: unknown) => {
         if (toChatError(thrown).code !== 'not_found') throw thrown
-        trouble.behind = false
+        behind = false
         host.onThreadMissing()
       }),
     )
   }
+
+  /** Follows the thread if it could not be loaded, or events were missed. */
+  const catchUp = () => (behind && !isBusy(state.status) ? follow() : undefined)
 
   async function stop() {
     if (!isBusy(state.status)) return
@@ -141,6 +152,7 @@ export function createRunner(state: ChatState, host: RunnerHost) {
     if (connection === 'open') {
       await request(`${threadPath(state.threadId)}/stop`, { method: 'POST' }).catch((thrown) => {
         abort()
+        behind = true
         state.error = toChatError(thrown)
       })
     }
@@ -148,7 +160,7 @@ export function createRunner(state: ChatState, host: RunnerHost) {
   }
 
   function abort() {
-    connection = trouble.refused = undefined
+    connection = unconfirmed = undefined
     activity.abort()
   }
 
@@ -157,5 +169,18 @@ export function createRunner(state: ChatState, host: RunnerHost) {
     activity.abort()
   }
 
-  return { trouble, submit, follow, stop, close, isClosed: () => closed, ended: activity.ended }
+  return {
+    submit,
+    follow,
+    catchUp,
+    stop,
+    close,
+    ended: activity.ended,
+    isClosed: () => closed,
+    brokeOff: () => !completed,
+  }
+}
+
+function isComplete({ outcome }: RunEvent & { type: 'RUN_FINISHED' }): boolean {
+  return !outcome || (outcome.type === 'success' && !outcome.pendingToolCallIds?.length)
 }

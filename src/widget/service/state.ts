@@ -21,6 +21,11 @@ export function isBusy(status: ChatStatus): boolean {
   return status !== 'idle' && status !== 'paused'
 }
 
+/** Busy with a run. A chat that is only loading takes a message, and sends it afterwards. */
+export function isAnswering(status: ChatStatus): boolean {
+  return isBusy(status) && status !== 'loading'
+}
+
 export function receiveEvent(state: ChatState, event: RunEvent): void {
   switch (event.type) {
     case 'RUN_STARTED':

@@ -1,20 +1,17 @@
-const OWNER_CLAIM = /^(iss|sub|tid)$|org|tenant/i
-const LASTING_CLAIM = /^(?!(exp|iat|nbf|jti)$)/
+/** Whether two tokens name two users on their face. An empty string stands for no token. */
+export function plainlyDiffer(one: string, other: string): boolean {
+  if (!one || !other) return one !== other
+  const [first, second] = [readClaims(one), readClaims(other)]
+  return !!first && !!second && (first.iss !== second.iss || first.sub !== second.sub)
+}
 
-/**
- * Whether two tokens name the same owner; `undefined` if only the service can tell, as any claim
- * may be pinned and a token need not be a JWT. An empty string stands for no token.
- */
-export function isSameOwner(before: string, after: string): boolean | undefined {
-  if (before === after) return true
-  if (!before || !after) return false
-  const [old, fresh] = [readClaims(before), readClaims(after)]
-  if (!old || !fresh) return undefined
-  const changed = Object.keys({ ...old, ...fresh }).filter(
-    (name) => LASTING_CLAIM.test(name) && JSON.stringify(old[name]) !== JSON.stringify(fresh[name]),
-  )
-  if (changed.length === 0) return true
-  return changed.some((name) => OWNER_CLAIM.test(name)) ? false : undefined
+/** Whether two JWTs make the same claims, but for when they were issued and when they hold. */
+export function isRenewal(one: string, other: string): boolean {
+  const [first, second] = [one, other].map((token) => {
+    const claims = readClaims(token)
+    return claims && JSON.stringify({ ...claims, exp: 0, iat: 0, nbf: 0, jti: 0 })
+  })
+  return !!first && first === second
 }
 
 function readClaims(token: string): Record<string, unknown> | undefined {

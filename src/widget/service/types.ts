@@ -5,14 +5,14 @@ import type { ChatError } from './errors.ts'
 
 type Token = string | null | undefined
 
-/** On a later `initialize()` an omitted option keeps its value; only `metadata` clears. */
+/** On a later `initialize()` an omitted option keeps its value, but for `metadata`. `undefined` resets one. */
 export interface ChatOptions {
   /** Where the Worker is. */
   url?: string
   /** A bearer token, or a function that is asked for one on each request. */
   token?: Token | (() => Token | Promise<Token>)
-  /** Opens this thread, in place of the scope's current chat. */
-  threadId?: string
+  /** Opens this thread, in place of the scope's own chat, which `null` or `undefined` brings back. */
+  threadId?: string | null
   /** Gives each value, such as a record's id, its own chats. */
   scope?: string | number | null
   tools?: readonly PageTool[]
@@ -80,7 +80,7 @@ export interface ChatService extends ReadonlyRefs<ChatState> {
   /** Resolves when the turn ends or pauses. Rejects if the message could not be sent. */
   send(text: string, images?: ImagePart[]): Promise<void>
   stop(): Promise<void>
-  /** Repeats the request that failed, or else replaces the last answer. */
+  /** Repeats what failed, goes on with a turn that broke off, or else replaces the last answer. */
   retry(): Promise<void>
   /** Answers a pause with `{ approved }` or a form's values. No payload declines it. */
   respond(interruptId: string, payload?: unknown): Promise<void>
