@@ -4,7 +4,7 @@ import type { AdapterYieldChunk as Chunk } from '@tanstack/ai'
  * Each event costs far more than its text. The window starts at about a frame, and widens as the
  * answer runs ahead of the person who reads it.
  */
-const WINDOW_MS = { first: 20, step: 5, widest: 80 }
+const WINDOW_MS = { first: 20, step: 10, widest: 100 }
 /** A delta that took this long to come was waited for: none is queued behind it. */
 const CAUGHT_UP_MS = 2
 

@@ -36,7 +36,8 @@ export async function runAgent(c: AppContext): Promise<Response> {
   signal.addEventListener('abort', run.stop)
 
   const { body } = toServerSentEventsResponse(events as AsyncIterable<StreamChunk>)
-  return sseResponse(body!, run.stop)
+  const frames = body!.getReader()
+  return sseResponse({ next: () => frames.read() }, run.stop)
 }
 
 /** Reaches for its Durable Object only when used, so a run without a pause touches no storage. */

@@ -19,7 +19,7 @@ export function replay(
   live: EventLog | undefined,
   position: Position,
   report: (error: unknown) => void,
-): AsyncIterable<string> {
+): AsyncGenerator<string> {
   const { key } = state
   if (position !== 'snapshot') {
     const lines = live ? undefined : store.keptEvents()

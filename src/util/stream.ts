@@ -3,7 +3,10 @@ const KEEP_ALIVE_MS = 2000
 
 const encoder = new TextEncoder()
 
-type Pieces = AsyncIterable<Uint8Array | string>
+/** Also fits a stream's reader, which costs far less in workerd than its async iterator. */
+interface Pieces {
+  next(): Promise<{ done?: false; value: Uint8Array | string } | { done: true; value?: unknown }>
+}
 
 /** Streams SSE frames, with comments while none is ready. A frame's pieces must not wait on I/O. */
 export function sseResponse(frames: Pieces, onHangUp?: () => void): Response {
@@ -16,7 +19,6 @@ export function streamResponse(
   pieces: Pieces,
   { keepAlive, onHangUp }: { keepAlive?: string; onHangUp?: () => void } = {},
 ): Response {
-  const source = pieces[Symbol.asyncIterator]()
   let timer: number | null = null
   let waiting = false
   let cancelled = false
@@ -30,7 +32,7 @@ export function streamResponse(
     },
     async pull(controller) {
       waiting = true
-      const { done, value } = await source.next().catch((error: unknown) => {
+      const { done, value } = await pieces.next().catch((error: unknown) => {
         clearInterval(timer)
         throw error
       })
