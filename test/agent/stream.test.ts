@@ -28,6 +28,16 @@ describe.each(ROUTES)('an answer through /%s', (route) => {
     expect(ofType('TEXT_MESSAGE_CONTENT').length).toBeLessThan(50)
   })
 
+  test('that is long and paced loses nothing to a lull, or to a dropped connection', async () => {
+    const paced = (word) => Array.from({ length: 80 }, () => [word, { wait: 8 }]).flat()
+    const { promise: seen, resolve } = Promise.withResolvers()
+    model.script = steps([...paced('a'), '!', { wait: seen }, ...paced('b'), { fault: 'cut' }])
+    const stream = await stack.open({ route })
+    resolve(await stream.until(({ delta }) => delta?.endsWith('!')))
+    const text = `${'a'.repeat(80)}!${'b'.repeat(80)}`
+    expect(await stream.finish()).toMatchObject({ ending: 'model_stream_cut', text })
+  })
+
   test('keeps its text when the connection drops, and is not asked for again', async () => {
     const { promise: seen, resolve } = Promise.withResolvers()
     model.script = steps(['So far', { wait: seen }, { fault: 'cut' }])

@@ -8,16 +8,20 @@ const NAMES = ['chromium', 'chromium-browser', 'google-chrome', 'google-chrome-s
 /** A name for loopback that browsers do not trust, so a page there is like any on plain HTTP. */
 export const PLAIN_HTTP_HOST = 'shop.test'
 
-/** Starts the Chromium in `CHROMIUM_PATH`, on `PATH` or of Playwright, installing one if needed. */
 export function launchBrowser() {
   return chromium.launch({
-    executablePath: process.env.CHROMIUM_PATH || findBrowser() || installBrowser(),
+    executablePath: ensureBrowser(),
     // No other name resolves, so nothing that a test renders can reach the network.
     args: [
       `--host-resolver-rules=MAP ${PLAIN_HTTP_HOST} 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1`,
       '--no-proxy-server',
     ],
   })
+}
+
+/** The Chromium in `CHROMIUM_PATH`, on `PATH` or of Playwright, installed first if need be. */
+export function ensureBrowser(): string {
+  return process.env.CHROMIUM_PATH || findBrowser() || installBrowser()
 }
 
 function findBrowser(): string | undefined {
@@ -30,15 +34,8 @@ function installBrowser(): string {
   const run = (command: string, ...args: string[]) =>
     execFileSync(command, args, { stdio: 'inherit' })
   if (process.getuid?.() === 0 && existsSync('/etc/debian_version')) {
-    // Test files start side by side, and apt allows one caller at a time.
-    const install = 'apt-get update -qq && apt-get install -qq --no-install-recommends chromium'
-    run(
-      'flock',
-      '/tmp/backchannel-chromium.lock',
-      'sh',
-      '-c',
-      `command -v chromium || { ${install}; }`,
-    )
+    run('apt-get', 'update', '-qq')
+    run('apt-get', 'install', '-qq', '--no-install-recommends', 'chromium')
   } else {
     run('npx', 'playwright-core', 'install', '--no-shell', 'chromium')
   }
