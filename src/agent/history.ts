@@ -38,12 +38,15 @@ export function recentTurns(newestFirst: Iterable<Message>, limits: Limits): His
 /** A message as the model gets it: a tool result is text only, and of bounded length. */
 export function abridge(message: Message, limits: Limits): Message {
   if (message.role !== 'tool') return message
-  const text = resultText(message)
-  const note = `[Cut: this result has ${text.length} characters, and only the first ${limits.resultChars} are shown.]`
-  // `join` copies. A slice, or a template around one, would keep the whole result in memory.
-  const content =
-    text.length > limits.resultChars ? [head(text, limits.resultChars), note].join('\n') : text
+  const content = cut(resultText(message), limits.resultChars)
   return { id: message.id, role: 'tool', toolCallId: message.toolCallId, content }
+}
+
+function cut(text: string, maxChars: number): string {
+  if (text.length <= maxChars) return text
+  const note = `[Cut: this result has ${text.length} characters, and only the first ${maxChars} are shown.]`
+  // `join` copies. A slice, or a template around one, would keep the whole result in memory.
+  return [head(text, maxChars), note].join('\n')
 }
 
 /** The history with a note for each image of an earlier turn, or `undefined` if it has none. */

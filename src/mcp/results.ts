@@ -65,8 +65,7 @@ function blockPart(given: unknown): ContentPart {
 
 /** Whether a text already says what the structured content does. */
 function repeats(parts: ContentPart[], structured: unknown): boolean {
-  const texts = parts.flatMap((part) => (part.type === 'text' ? part.text : []))
-  const said = new Set(texts.flatMap((text) => [JSON.stringify(text), canonical(text)]))
+  const said = new Set(textsOf(parts).flatMap((text) => [JSON.stringify(text), canonical(text)]))
   const isSaid = (value: unknown) => said.has(canonicalJson(value))
   if (isSaid(structured)) return true
   // The Python SDK wraps a value that is not an object as `{ result }`, and spreads a list.
@@ -90,8 +89,12 @@ function mediaPart(value: string, mimeType: string): ContentPart {
   return { type: type ?? 'document', source: { type: 'data', value, mimeType } }
 }
 
+function textsOf(parts: ContentPart[]): string[] {
+  return parts.flatMap((part) => (part.type === 'text' ? part.text : []))
+}
+
 function textOf(parts: ContentPart[]): string {
-  return parts.flatMap((part) => (part.type === 'text' ? part.text : [])).join('\n')
+  return textsOf(parts).join('\n')
 }
 
 function join(parts: ContentPart[]): ToolContent {

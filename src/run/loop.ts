@@ -36,10 +36,7 @@ export async function converse(
   const pageTools = request.pageTools.filter(
     ({ name }) => !serverTools.has(name) && !servers.some((server) => isToolOf(server.name, name)),
   )
-  const tools = Array.from(
-    serverTools.values(),
-    ({ listed: { name, description, inputSchema } }) => ({ name, description, inputSchema }),
-  ).concat(pageTools)
+  const tools = [...Array.from(serverTools.values(), ({ listed }) => listed), ...pageTools]
   const callsContext: CallsContext = {
     serverTools,
     pageTools: new Set(pageTools.map(({ name }) => name)),
