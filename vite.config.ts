@@ -15,16 +15,16 @@ const builds: Record<string, UserConfig> = {
     plugins: [exportAsString('dist/widget-script.js')],
     build: {
       write: false,
-      lib: { entry: 'src/widget/element.ts', formats: ['iife'], name: 'Backchannel' },
+      lib: { entry: 'src/ui/element.ts', formats: ['iife'], name: 'Backchannel' },
     },
   },
   element: {
     define: withVueInside,
-    build: { lib: { entry: 'src/widget/element.ts', formats: ['es'], fileName: 'element' } },
+    build: { lib: { entry: 'src/ui/element.ts', formats: ['es'], fileName: 'element' } },
   },
   vue: {
     build: {
-      lib: { entry: 'src/widget/vue.ts', formats: ['es'], fileName: 'vue' },
+      lib: { entry: 'src/ui/vue.ts', formats: ['es'], fileName: 'vue' },
       minify: false,
       cssMinify: true,
     },

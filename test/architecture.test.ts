@@ -8,17 +8,18 @@ const BASE = ['config', 'protocol', 'util']
 
 /** What each folder of src/ may import besides itself. Imports of types count too. */
 const MAY_IMPORT = {
-  http: ['thread', 'run', 'mcp', 'metadata', ...BASE],
-  thread: ['run', 'metadata', ...BASE],
-  run: ['agent', 'mcp', 'metadata', ...BASE],
+  http: ['storage', 'run', 'tools', 'metadata', ...BASE],
+  storage: ['run', 'metadata', ...BASE],
+  run: ['model', 'tools', 'metadata', ...BASE],
   // The model side cannot leak what it is never given.
-  agent: BASE,
-  mcp: ['metadata', ...BASE],
+  model: BASE,
+  tools: ['metadata', ...BASE],
   config: ['metadata', 'util'],
   util: ['protocol'],
-  protocol: [],
+  protocol: ['metadata'],
   metadata: [],
-  widget: ['protocol', 'metadata'],
+  client: ['protocol', 'metadata'],
+  ui: ['client', 'protocol', 'metadata'],
 }
 
 const files = globSync('**/*.{ts,vue}', { cwd: SRC })

@@ -1,7 +1,7 @@
 <script setup lang="ts">
 import { computed, ref, watchEffect } from 'vue'
 // An application imports these from 'backchannel/vue'.
-import { ChatWidget, useChatService } from '../../src/widget/vue.ts'
+import { ChatWidget, useChatService } from '../../src/ui/vue.ts'
 import type { Assessment, DemoConfig } from '../api.ts'
 import AssessmentDetails from './AssessmentDetails.vue'
 import { loadAssessments } from './backend.ts'

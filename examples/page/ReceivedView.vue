@@ -1,6 +1,6 @@
 <script setup lang="ts">
 import { computed, ref, watch } from 'vue'
-import { useChatService } from '../../src/widget/vue.ts'
+import { useChatService } from '../../src/ui/vue.ts'
 import type { ModelRequest, Received } from '../api.ts'
 import { clearReceived, loadReceived } from './backend.ts'
 

@@ -3,7 +3,7 @@ import { isLastEvent, type RunEvent } from '../protocol/events.ts'
 import type { PauseStore } from '../run/pause.ts'
 import { nothingToRun } from '../run/resume.ts'
 import { admitRun, startRun, type RunHost } from '../run/run.ts'
-import { objectOf } from '../thread/bindings.ts'
+import { objectOf } from '../storage/bindings.ts'
 
 import { Queue } from '../util/async.ts'
 import { sseResponse } from '../util/stream.ts'

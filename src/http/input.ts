@@ -1,5 +1,6 @@
 import type * as z from 'zod'
 import { decodeMetadata, MetadataError, type Metadata } from '../metadata/index.ts'
+import type { RefusalCode } from '../protocol/codes.ts'
 import type { RunRequest } from '../run/request.ts'
 import { Refusal } from '../util/errors.ts'
 import { issuePath } from '../util/issues.ts'
@@ -44,7 +45,7 @@ export async function readRunRequest(c: AppContext): Promise<RunRequest> {
   }
 }
 
-export function check<T>(schema: z.ZodType<T>, value: unknown, code: string): T {
+export function check<T>(schema: z.ZodType<T>, value: unknown, code: RefusalCode): T {
   const result = schema.safeParse(value)
   if (result.success) return result.data
   const faults = result.error.issues.slice(0, MAX_LISTED_FAULTS).map((issue) => {

@@ -1,6 +1,6 @@
 import { reportError } from '../run/report.ts'
-import type { DiscoveryContext } from '../mcp/catalog.ts'
-import { serverStatus } from '../mcp/status.ts'
+import type { DiscoveryContext } from '../tools/mcp/catalog.ts'
+import { serverStatus } from '../tools/mcp/status.ts'
 import type { AppContext } from './context.ts'
 import { rateLimiterOf } from './guards.ts'
 

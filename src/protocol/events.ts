@@ -1,43 +1,5 @@
 import type { ContentPart, Interrupt, Message, RunFinishedOutcome, TokenUsage } from '@ag-ui/core'
-
-/** Why a run ended in `RUN_ERROR`. */
-export type RunErrorCode =
-  | 'model_unauthorized'
-  | 'model_rate_limited'
-  | 'model_unavailable'
-  | 'model_rejected'
-  | 'model_timeout'
-  | 'model_stream_cut'
-  | 'model_length'
-  | 'model_content_filter'
-  | 'model_error'
-  | 'step_limit'
-  | 'output_too_large'
-  | 'run_interrupted'
-  | 'invalid_config'
-  | 'internal_error'
-
-/** Why a tool call failed. The run goes on. */
-export type ToolErrorCode =
-  | 'tool_error'
-  | 'tool_timeout'
-  | 'tool_connection_lost'
-  | 'server_error'
-  | 'result_too_large'
-  | 'unknown_tool'
-  | 'invalid_arguments'
-  | 'request_meta_failed'
-  | 'declined'
-  | 'not_run'
-
-/** Why an MCP server offers no tools. */
-export type ServerFault =
-  | 'timeout'
-  | 'unreachable'
-  | 'unauthorized'
-  | 'http_error'
-  | 'invalid_response'
-  | 'too_large'
+import type { RunErrorCode, ServerFault, ToolErrorCode } from './codes.ts'
 
 export interface ToolProgress {
   toolCallId: string

@@ -1,7 +1,7 @@
 import type { ResumeEntry } from '@ag-ui/core'
 import { CfWorkerJsonSchemaValidator } from '@modelcontextprotocol/client/validators/cf-worker'
 import * as z from 'zod'
-import type { Form, InputReply } from '../mcp/elicitation.ts'
+import type { Form, InputReply } from '../tools/mcp/elicitation.ts'
 import { Refusal } from '../util/errors.ts'
 import { isRecord } from '../util/json.ts'
 

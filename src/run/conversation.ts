@@ -1,9 +1,18 @@
 import type { AssistantMessage } from '@ag-ui/core'
-import type { ModelCall } from '../agent/answer.ts'
-import { abridge, recentTurns } from '../agent/history.ts'
+import type { ModelCall } from '../model/model.ts'
+import { abridge, recentTurns } from '../model/history.ts'
+import { runStep, type Step } from '../model/step.ts'
 import type { Limits } from '../config/limits.ts'
 import type { Message, RunEvent } from '../protocol/events.ts'
 import { applyEvent } from '../protocol/transcript.ts'
+import type { RunSummary } from './summary.ts'
+
+export interface ConversationContext extends Pick<
+  Step,
+  'settings' | 'limits' | 'threadId' | 'signal' | 'emit'
+> {
+  summary: RunSummary
+}
 
 /** What the model gets to see of a chat: its recent turns, and what the run adds. */
 export class Conversation {
@@ -11,8 +20,10 @@ export class Conversation {
   #added: Message[] = []
   #trimmed: boolean
   readonly #limits: Limits
+  readonly #context: ConversationContext
 
-  constructor(newestFirst: Iterable<Message>, limits: Limits) {
+  constructor(newestFirst: Iterable<Message>, context: ConversationContext) {
+    const { limits } = (this.#context = context)
     const abridged = Iterator.from(newestFirst).map((message) => abridge(message, limits))
     const { messages, trimmed } = recentTurns(abridged, limits)
     this.#earlier = messages
@@ -24,8 +35,21 @@ export class Conversation {
     applyEvent(this.#added, event)
   }
 
+  /** Streams the model's next answer, and returns its tool calls. */
+  ask({ tools, onCall }: Pick<Step, 'tools' | 'onCall'>): Promise<ModelCall[]> {
+    const { summary, ...step } = this.#context
+    const { messages: history, trimmed } = this.#next()
+    if (trimmed)
+      step.emit({
+        type: 'CUSTOM',
+        name: 'history_trimmed',
+        value: { keptMessages: history.length },
+      })
+    return runStep({ ...step, history, tools, onCall, onUsage: (usage) => summary.addUsage(usage) })
+  }
+
   /** The history for the next step, and whether turns were dropped since the last one. */
-  next(): { messages: Message[]; trimmed: boolean } {
+  #next(): { messages: Message[]; trimmed: boolean } {
     let trimmed = this.#trimmed
     this.#trimmed = false
     if (this.#added.length > 0) {

@@ -1,9 +1,8 @@
 import type { RunFinishedOutcome } from '@ag-ui/core'
-import { runStep } from '../agent/step.ts'
 import type { RunSettings } from '../config/config.ts'
 import type { Limits } from '../config/limits.ts'
-import { isToolOf } from '../mcp/names.ts'
-import type { ServerTool } from '../mcp/toolbox.ts'
+import { isToolOf } from '../tools/mcp/names.ts'
+import type { ServerTool } from '../tools/mcp/toolbox.ts'
 import type { RunEvent } from '../protocol/events.ts'
 import { RunError } from '../util/errors.ts'
 import { settleCalls, type CallsContext, type PlannedCall } from './calls.ts'
@@ -31,7 +30,7 @@ export async function converse(
   context: LoopContext,
 ): Promise<RunFinishedOutcome> {
   const { request, limits, serverTools, summary, signal, emit } = context
-  const { model, modelOptions, systemPrompt, servers } = context.settings
+  const { servers } = context.settings
   // By prefix too, or the page could stand in for a tool that is down, denied or withheld.
   const pageTools = request.pageTools.filter(
     ({ name }) => !serverTools.has(name) && !servers.some((server) => isToolOf(server.name, name)),
@@ -64,23 +63,13 @@ export async function converse(
     }
 
     summary.steps++
-    const { messages, trimmed } = context.conversation.next()
-    if (trimmed)
-      emit({ type: 'CUSTOM', name: 'history_trimmed', value: { keptMessages: messages.length } })
-    const made = await runStep({
-      settings: { model, modelOptions, systemPrompt },
-      limits,
-      threadId: request.threadId,
-      history: messages,
+    const made = await context.conversation.ask({
       tools,
-      signal,
-      emit,
       onCall(name) {
         const tool = serverTools.get(name)
         tool?.prepare()
         return tool?.origin
       },
-      onUsage: (usage) => summary.addUsage(usage),
     })
     calls = made.map((call) => ({ call }))
   } while (calls.length > 0)

@@ -1,5 +1,5 @@
-import type { ModelCall } from '../agent/answer.ts'
-import type { Form, InputRequest } from '../mcp/elicitation.ts'
+import type { ModelCall } from '../model/model.ts'
+import type { Form, InputRequest } from '../tools/mcp/elicitation.ts'
 import type { Metadata } from '../metadata/index.ts'
 import type { Interrupt } from '../protocol/events.ts'
 import type { Awaitable } from '../util/async.ts'

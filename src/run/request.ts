@@ -1,5 +1,5 @@
 import type { ResumeEntry } from '@ag-ui/core'
-import type { ToolOffer } from '../agent/step.ts'
+import type { ToolDefinition } from '../model/model.ts'
 import type { User } from '../config/options.ts'
 import type { Metadata } from '../metadata/index.ts'
 import type { Message } from '../protocol/events.ts'
@@ -9,7 +9,7 @@ export interface RunRequest {
   threadId: string
   runId: string
   messages: Message[]
-  pageTools: ToolOffer[]
+  pageTools: ToolDefinition[]
   resume: ResumeEntry[]
   /** The browser's fields and the pins. */
   metadata: Metadata

@@ -1,7 +1,7 @@
 import { PROTOCOL_VERSION } from '@ag-ui/core'
 import type { Config, RunSettings } from '../config/config.ts'
 import { reportError } from './report.ts'
-import { Toolbox } from '../mcp/toolbox.ts'
+import { Toolbox } from '../tools/mcp/toolbox.ts'
 import type { LastEvent, Message, RunEvent } from '../protocol/events.ts'
 import { Refusal, RunError } from '../util/errors.ts'
 import type { PlannedCall } from './calls.ts'
@@ -64,7 +64,14 @@ export function startRun(
   const controller = new AbortController()
   const { signal } = controller
   const summary = new RunSummary()
-  const conversation = new Conversation(newestFirst, limits)
+  const conversation = new Conversation(newestFirst, {
+    settings,
+    limits,
+    threadId,
+    signal,
+    emit,
+    summary,
+  })
   const report = (error: unknown) => host.waitUntil(reportError(error, config, { threadId, runId }))
   const toolbox = new Toolbox(settings.servers, {
     limits,

@@ -1,4 +1,4 @@
-import type { RunErrorCode, ToolErrorCode } from '../protocol/events.ts'
+import type { RefusalCode, RunErrorCode, ToolErrorCode } from '../protocol/codes.ts'
 
 const TITLES = {
   401: 'Unauthorized',
@@ -14,7 +14,7 @@ const TITLES = {
 } as const
 
 export interface Fault {
-  code: string
+  code: RefusalCode
   name?: string
   message: string
 }
@@ -23,13 +23,13 @@ export interface Fault {
 export class Refusal extends Error {
   override readonly name = 'Refusal'
   readonly status: keyof typeof TITLES
-  readonly code: string
+  readonly code: RefusalCode
   readonly #faults: Fault[]
   readonly #headers: Record<string, string>
 
   constructor(
     status: keyof typeof TITLES,
-    code: string,
+    code: RefusalCode,
     message: string,
     extras: { faults?: Fault[]; headers?: Record<string, string> } = {},
   ) {

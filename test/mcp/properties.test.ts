@@ -1,8 +1,8 @@
 import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { modelToolName } from '../../src/mcp/names.ts'
-import { ReplyReader } from '../../src/mcp/reply.ts'
-import { toolContent } from '../../src/mcp/results.ts'
+import { modelToolName } from '../../src/tools/mcp/names.ts'
+import { ReplyReader } from '../../src/tools/mcp/reply.ts'
+import { toolContent } from '../../src/tools/mcp/results.ts'
 
 const SEEDED = { seed: 20_260_728, numRuns: 300 }
 

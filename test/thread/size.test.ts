@@ -1,6 +1,6 @@
 import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { splitIntoRows } from '../../src/thread/rows.ts'
+import { splitIntoRows } from '../../src/storage/rows.ts'
 import { readEvents, startStack, steps, userMessage } from '../support/index.ts'
 import { threadOf } from './threads.ts'
 

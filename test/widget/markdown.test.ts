@@ -2,8 +2,8 @@ import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { h } from 'vue'
 import { renderToString } from 'vue/server-renderer'
-import { createBlockLexer } from '../../src/widget/markdown/blocks.ts'
-import { renderToken } from '../../src/widget/markdown/render.ts'
+import { createBlockLexer } from '../../src/ui/markdown/blocks.ts'
+import { renderToken } from '../../src/ui/markdown/render.ts'
 
 const codeBlock = ({ code }) => h('pre', code)
 codeBlock.props = ['code', 'language']

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
-import { ChatError } from '../../src/widget/service/errors.ts'
-import { defaultStrings, explainError } from '../../src/widget/strings.ts'
+import { ChatError } from '../../src/client/errors.ts'
+import { defaultStrings, explainError } from '../../src/ui/strings.ts'
 
 test.each([
   ['unauthorized', 401, 'errorSignIn'],

@@ -1,5 +1,5 @@
 import { request } from 'node:http'
-import { createChatService } from '../../src/widget/service/service.ts'
+import { createChatService } from '../../src/client/service.ts'
 import { closeAfterwards, serve } from '../support/index.ts'
 
 /** A service outside a browser, where it keeps its client key in memory. */

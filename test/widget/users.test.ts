@@ -1,6 +1,6 @@
 import * as fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
-import { isRenewal, plainlyDiffer } from '../../src/widget/service/tokens.ts'
+import { isRenewal, plainlyDiffer } from '../../src/client/tokens.ts'
 import { inSeconds, SECRET, sign } from '../http/tokens.ts'
 import { startStack, steps } from '../support/index.ts'
 import { contents, heldReply, openService, startNetwork } from './support.ts'

@@ -1,0 +1,70 @@
+import type { ToolCall, ToolMessage } from '@ag-ui/core'
+import type { Message, ToolOrigin } from '../protocol/events.ts'
+import { messageOf } from './errors.ts'
+import { randomId } from './ids.ts'
+import type { PageTool, ToolCallInfo } from './types.ts'
+
+/** Pairs each result with the nearest call before it: some models reuse ids. */
+export function pairCalls(messages: readonly Message[]) {
+  const latest = new Map<string, ToolCall>()
+  const results = new Map<ToolCall, ToolMessage>()
+  for (const message of messages) {
+    if (message.role === 'assistant') {
+      for (const call of message.toolCalls ?? []) latest.set(call.id, call)
+    } else if (message.role === 'tool') {
+      const call = latest.get(message.toolCallId)
+      if (call) results.set(call, message)
+    }
+  }
+  return { latest, results }
+}
+
+export function describeCall(call: ToolCall, result?: ToolMessage): ToolCallInfo {
+  const origin = call.metadata as ToolOrigin | undefined
+  return {
+    id: call.id,
+    name: origin?.tool ?? call.function.name,
+    server: origin?.server,
+    title: origin?.title,
+    args: parseArguments(call.function.arguments),
+    result: result?.error ?? result?.content,
+    error: result?.metadata?.error ?? (result?.error ? 'tool_error' : undefined),
+  }
+}
+
+function parseArguments(text: string): ToolCallInfo['args'] {
+  try {
+    return JSON.parse(text || '{}')
+  } catch {
+    return undefined
+  }
+}
+
+export async function runPageTool(
+  call: ToolCall,
+  tools: readonly PageTool[],
+  signal: AbortSignal,
+): Promise<ToolMessage> {
+  const message = { id: randomId(), role: 'tool', toolCallId: call.id } as const
+  try {
+    const { name, args } = describeCall(call)
+    const tool = tools.find((candidate) => candidate.name === name)
+    if (!tool) throw new Error('The page no longer has this tool.')
+    const result = await tool.execute(args ?? {}, { signal })
+    const content = typeof result === 'string' ? result : (JSON.stringify(result) ?? 'Done.')
+    return { ...message, content }
+  } catch (thrown) {
+    return { ...message, content: '', error: messageOf(thrown) || 'The tool failed.' }
+  }
+}
+
+/** The model never gets a tool's media, and sending it back would fill the request. */
+export function withoutToolMedia(message: Message): Message {
+  if (message.role !== 'tool' || typeof message.content === 'string') return message
+  const content = message.content.map((part) =>
+    part.type === 'text'
+      ? part
+      : { type: 'text' as const, text: `[The user was shown ${part.type} content.]` },
+  )
+  return { ...message, content }
+}

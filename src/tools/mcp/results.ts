@@ -1,0 +1,102 @@
+import type { ContentPart } from '@ag-ui/core'
+import * as z from 'zod'
+import { CallError } from '../../util/errors.ts'
+import { canonicalJson, isRecord } from '../../util/json.ts'
+import { parseExactJson } from './exact-json.ts'
+
+/** Plain text, or parts if there is media among it. Built field by field, so no `_meta` gets in. */
+export type ToolContent = string | ContentPart[]
+
+const UNREADABLE = textPart('[A part of the result is of a kind that cannot be shown.]')
+
+const resourceSchema = z.union([
+  z.object({ text: z.string() }).transform(({ text }) => textPart(text)),
+  z
+    .object({ blob: z.string(), mimeType: z.string().catch('application/octet-stream') })
+    .transform(({ blob, mimeType }) => mediaPart(blob, mimeType)),
+])
+
+const blockSchema = z.discriminatedUnion('type', [
+  z.object({ type: z.literal('text'), text: z.string() }),
+  z.object({ type: z.literal(['image', 'audio']), data: z.string(), mimeType: z.string() }),
+  z.object({ type: z.literal('resource'), resource: resourceSchema }),
+  z.object({
+    type: z.literal('resource_link'),
+    uri: z.string(),
+    name: z.string().catch(''),
+    description: z.string().catch(''),
+  }),
+])
+
+export function toolContent(result: Record<string, unknown>): ToolContent {
+  const { content, structuredContent, isError } = result
+  const parts = [content ?? []].flat().map(blockPart)
+  // Beside content, a null is how some servers spell "none".
+  const structured = parts.length > 0 ? (structuredContent ?? undefined) : structuredContent
+  if (structured !== undefined && !repeats(parts, structured)) {
+    parts.push(textPart(JSON.stringify(structured)))
+  }
+  if (isError) {
+    throw new CallError('tool_error', textOf(parts) || 'The tool failed and gave no reason.')
+  }
+  return join(parts)
+}
+
+export function resourceContent(contents: unknown[]): ToolContent {
+  return join(contents.map((resource) => resourceSchema.safeParse(resource).data ?? UNREADABLE))
+}
+
+function blockPart(given: unknown): ContentPart {
+  const block = blockSchema.safeParse(given).data
+  switch (block?.type) {
+    case 'text':
+      return textPart(block.text)
+    case 'image':
+    case 'audio':
+      return mediaPart(block.data, block.mimeType)
+    case 'resource':
+      return block.resource
+    case 'resource_link':
+      return textPart(`Resource "${block.name}" at ${block.uri} ${block.description}`.trimEnd())
+    default:
+      return UNREADABLE
+  }
+}
+
+/** Whether a text already says what the structured content does. */
+function repeats(parts: ContentPart[], structured: unknown): boolean {
+  const said = new Set(textsOf(parts).flatMap((text) => [JSON.stringify(text), canonical(text)]))
+  const isSaid = (value: unknown) => said.has(canonicalJson(value))
+  if (isSaid(structured)) return true
+  // The Python SDK wraps a value that is not an object as `{ result }`, and spreads a list.
+  if (!isRecord(structured) || Object.keys(structured).join() !== 'result') return false
+  const { result } = structured
+  return isSaid(result) || (Array.isArray(result) && result.length > 0 && result.every(isSaid))
+}
+
+/** Empty for a text that is not JSON, or is not safe to parse. */
+function canonical(text: string): string {
+  const value = parseExactJson(text)
+  return value === undefined ? '' : canonicalJson(value)
+}
+
+function textPart(text: string): ContentPart {
+  return { type: 'text', text }
+}
+
+function mediaPart(value: string, mimeType: string): ContentPart {
+  const type = (['image', 'audio'] as const).find((kind) => mimeType.startsWith(`${kind}/`))
+  return { type: type ?? 'document', source: { type: 'data', value, mimeType } }
+}
+
+function textsOf(parts: ContentPart[]): string[] {
+  return parts.flatMap((part) => (part.type === 'text' ? part.text : []))
+}
+
+function textOf(parts: ContentPart[]): string {
+  return textsOf(parts).join('\n')
+}
+
+function join(parts: ContentPart[]): ToolContent {
+  return parts.every((part) => part.type === 'text') ? textOf(parts) : parts
+}

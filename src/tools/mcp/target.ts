@@ -1,0 +1,16 @@
+import type { ServerConfig } from '../../config/servers.ts'
+
+/** A server together with the credential that one caller reaches it with. */
+export interface Target extends ServerConfig {
+  /** Equal for two targets only if what is known of one holds for the other. */
+  cacheKey: string
+}
+
+export function targetOf(server: ServerConfig, userToken: string | undefined): Target {
+  const headers =
+    server.auth === 'user' && userToken
+      ? { ...server.headers, Authorization: `Bearer ${userToken}` }
+      : server.headers
+  const cacheKey = JSON.stringify([server.name, server.url, server.binding, headers])
+  return { ...server, headers, cacheKey }
+}

@@ -1,0 +1,81 @@
+<script setup lang="ts">
+import { computed, h, nextTick, onMounted, provide, renderSlot, shallowRef, watch } from 'vue'
+import type { Slots } from 'vue'
+import { useChatService } from '../../client/service.ts'
+import type { ChatService } from '../../client/types.ts'
+import { defaultStrings, type ChatStrings } from '../strings.ts'
+import { adoptStyles } from '../styles.ts'
+import ChatPanel from './ChatPanel.vue'
+import { WIDGET, type ToolCallView } from './context.ts'
+import IconButton from './IconButton.vue'
+import ToolCard from './ToolCard.vue'
+
+const props = defineProps<{
+  /** A button in the corner of the window that opens the chat, in place of an inline chat. */
+  launcher?: boolean
+  /** Whether the launcher's panel is open. */
+  open?: boolean
+  /** Without one, the system's preference applies. */
+  theme?: 'light' | 'dark'
+  /** Prompts to offer in an empty chat. */
+  suggestions?: readonly string[]
+  strings?: Partial<ChatStrings>
+  /** By default, the page's shared service. */
+  service?: ChatService
+}>()
+const emit = defineEmits<{ 'update:open': [open: boolean] }>()
+const slots = defineSlots<{ tool?(props: { call: ToolCallView }): unknown }>()
+
+const chat = props.service ?? useChatService()
+const words = computed(() => ({ ...defaultStrings, ...props.strings }))
+const toolCard = ({ call }: { call: ToolCallView }) =>
+  renderSlot(slots as Slots, 'tool', { call }, () => [h(ToolCard, { call })])
+toolCard.props = ['call']
+provide(WIDGET, { chat, strings: words, toolCard })
+
+const root = shallowRef<HTMLElement>()
+// A server has neither the styles nor the chat, so it renders only the empty frame.
+const mounted = shallowRef(false)
+onMounted(() => {
+  adoptStyles(root.value as HTMLElement)
+  chat.connect()
+  mounted.value = true
+})
+
+const isOpen = shallowRef(props.open)
+// A panel that is open from the start leaves the focus with the page.
+const takeFocus = shallowRef(false)
+watch(
+  () => props.open,
+  (open) => (isOpen.value = takeFocus.value = open),
+)
+
+async function setOpen(open: boolean) {
+  isOpen.value = takeFocus.value = open
+  emit('update:open', open)
+  await nextTick()
+  root.value?.querySelector<HTMLElement>('.bc-launcher')?.focus()
+}
+const close = () => void setOpen(false)
+</script>
+
+<template>
+  <div ref="root" class="bc" :class="{ 'bc-floating': launcher }" :data-theme="theme">
+    <template v-if="mounted">
+      <ChatPanel
+        v-if="isOpen || !launcher"
+        :suggestions
+        :take-focus
+        :close="launcher ? close : undefined"
+      />
+      <IconButton
+        v-else
+        class="bc-launcher bc-primary"
+        icon="chat"
+        aria-haspopup="dialog"
+        :label="words.open"
+        @click="setOpen(true)"
+      />
+    </template>
+  </div>
+</template>

@@ -1,0 +1,42 @@
+<script setup lang="ts">
+import { computed } from 'vue'
+import { isBusy } from '../../client/state.ts'
+import { fill } from '../strings.ts'
+import { useWidget } from './context.ts'
+import CopyButton from './CopyButton.vue'
+import ErrorNote from './ErrorNote.vue'
+import { formMemoryOf } from './form-memory.ts'
+import IconButton from './IconButton.vue'
+
+/** Asking again would meet the same refusal. */
+const FINAL_ERRORS = ['metadata_changed', 'unknown_interrupt', 'invalid_answer']
+
+const { chat, strings } = useWidget()
+const { status, error, notices, messages, retry } = chat
+const last = computed(() => messages.value.at(-1))
+const answer = computed(() => last.value?.role === 'assistant' && last.value.content)
+const forms = formMemoryOf(chat)
+// Once a form is edited, repeating its request would send the old values.
+const canRetry = computed(
+  () => !FINAL_ERRORS.includes(error.value?.code ?? '') && error.value !== forms.editedAfter,
+)
+</script>
+
+<template>
+  <p v-for="(notice, index) in notices" :key="index" class="bc-notice">
+    {{
+      notice.name === 'server_unavailable'
+        ? fill(strings.serverDown, notice.value.server)
+        : strings.historyTrimmed
+    }}
+  </p>
+  <ErrorNote v-if="error" :error :retry="canRetry ? retry : undefined" />
+  <div v-else-if="status === 'idle' && last" class="bc-turn-end">
+    <CopyButton v-if="answer" :text="answer" />
+    <IconButton icon="retry" :label="strings.retry" @click="retry" />
+  </div>
+  <div v-else-if="isBusy(status)" class="bc-turn-end" aria-hidden="true">
+    <i v-for="dot in 3" :key="dot" class="bc-dot" />
+    <span v-if="status === 'reconnecting'" class="bc-muted">{{ strings.reconnecting }}</span>
+  </div>
+</template>

@@ -1,0 +1,6 @@
+export { default as ChatWidget } from './components/ChatWidget.vue'
+export { ChatError } from '../client/errors.ts'
+export { createChatService, useChatService } from '../client/service.ts'
+export type * from '../client/types.ts'
+export type { ChatStrings } from './strings.ts'
+export type { ToolCallView } from './components/context.ts'

@@ -1,6 +1,0 @@
-export { default as ChatWidget } from './components/ChatWidget.vue'
-export { ChatError } from './service/errors.ts'
-export { createChatService, useChatService } from './service/service.ts'
-export type * from './service/types.ts'
-export type { ChatStrings } from './strings.ts'
-export type { ToolCallView } from './components/context.ts'
