@@ -8,13 +8,26 @@ export interface ToolProgress {
   message?: string
 }
 
-/** Where an MCP tool lives, and its name there. Page tools have no origin. */
-export type ToolOrigin = { server: string; tool: string; title?: string }
+/** The `metadata` of a call that the service runs. A page tool's call has none. */
+export type ToolOrigin = {
+  /** The server's name in `MCP_SERVERS`. */
+  server: string
+  /** The tool's name on that server. */
+  tool: string
+  title?: string
+  /** Unless this is `true`, the call is a write. Calls stored by version 0.1 lack it. */
+  readOnly?: boolean
+}
 
 export type Notice =
   | { type: 'CUSTOM'; name: 'tool_progress'; value: ToolProgress }
   | { type: 'CUSTOM'; name: 'server_unavailable'; value: { server: string; reason: ServerFault } }
   | { type: 'CUSTOM'; name: 'history_trimmed'; value: { keptMessages: number } }
+  | {
+      type: 'CUSTOM'
+      name: 'content_skipped'
+      value: { kinds: ('image' | 'audio' | 'video' | 'document')[] }
+    }
 
 export interface ToolResultEvent {
   type: 'TOOL_CALL_RESULT'

@@ -88,7 +88,7 @@ export class Toolbox {
     const needsApproval = approval === 'always' || (approval === 'writes' && !listed.readOnly)
     return {
       listed,
-      origin: { server, tool: listed.tool, title: listed.title },
+      origin: { server, tool: listed.tool, title: listed.title, readOnly: listed.readOnly },
       needsApproval,
       prepare: () => void (needsApproval || connection.open().catch(ignore)),
       call: (invocation) =>
