@@ -1,6 +1,7 @@
 import type { ContentPart, Interrupt, Message, RunFinishedOutcome, TokenUsage } from '@ag-ui/core'
 import type { RunErrorCode, ServerFault, ToolErrorCode } from './codes.ts'
 
+/** How far a running call has come, as its server reports it. */
 export interface ToolProgress {
   toolCallId: string
   progress: number
@@ -19,6 +20,7 @@ export type ToolOrigin = {
   readOnly?: boolean
 }
 
+/** Events that tell of the run itself, and add nothing to its messages. */
 export type Notice =
   | { type: 'CUSTOM'; name: 'tool_progress'; value: ToolProgress }
   | { type: 'CUSTOM'; name: 'server_unavailable'; value: { server: string; reason: ServerFault } }
@@ -29,15 +31,27 @@ export type Notice =
       value: { kinds: ('image' | 'audio' | 'video' | 'document')[] }
     }
 
+/** The `metadata` of a tool result. Send it back with the history. */
+export type ResultMetadata = {
+  /** Why the call failed. Absent if it did not. */
+  error?: ToolErrorCode
+  /** Whether the call reached its server. Given only where `error` would suggest otherwise. */
+  sent?: boolean
+  /** A salted digest of the metadata that the call ran with. */
+  scope?: string
+}
+
+/** The result of a call, or its failure. */
 export interface ToolResultEvent {
   type: 'TOOL_CALL_RESULT'
   messageId: string
   toolCallId: string
   role: 'tool'
   content: string | ContentPart[]
-  metadata?: { error: ToolErrorCode }
+  metadata?: ResultMetadata
 }
 
+/** Every run ends with exactly one of these. */
 export type LastEvent =
   | {
       type: 'RUN_FINISHED'
@@ -52,7 +66,13 @@ export type LastEvent =
 export type RunEvent =
   | { type: 'RUN_STARTED'; threadId: string; runId: string; protocolVersion: string }
   | { type: 'MESSAGES_SNAPSHOT'; messages: Message[] }
-  | { type: 'TEXT_MESSAGE_START'; messageId: string; role: 'assistant' }
+  | {
+      type: 'TEXT_MESSAGE_START'
+      messageId: string
+      role: 'assistant'
+      /** Present when the run's metadata is not that of the last tool result. */
+      metadata?: Pick<ResultMetadata, 'scope'>
+    }
   | { type: 'REASONING_MESSAGE_START'; messageId: string; role: 'reasoning' }
   | { type: 'TEXT_MESSAGE_CONTENT' | 'REASONING_MESSAGE_CONTENT'; messageId: string; delta: string }
   | {
@@ -80,6 +100,7 @@ export type RunEvent =
 
 export type { Interrupt, Message }
 
+/** Whether this event ends its run. */
 export function isLastEvent(event: RunEvent): event is LastEvent {
   return event.type === 'RUN_FINISHED' || event.type === 'RUN_ERROR'
 }
