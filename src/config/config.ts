@@ -5,6 +5,7 @@ import { readModel, readModelOptions, type Model } from './model.ts'
 import { looksLike } from './names.ts'
 import type { AppOptions, User } from './options.ts'
 import { readOrigins } from './origins.ts'
+import { readModelContext } from './page-context.ts'
 import { invalidSetting, parseSetting, type Variables } from './parse.ts'
 import { readServers, type ServerConfig } from './servers.ts'
 
@@ -59,6 +60,7 @@ function createConfig(options: AppOptions, env: Variables) {
     env,
     auth: once(() => readAuth(options.auth ?? variable('AUTH'), env)),
     origins: once(() => readOrigins(options.allowedOrigins ?? variable('ALLOWED_ORIGINS'))),
+    modelContext: once(() => readModelContext(options.modelContext ?? variable('MODEL_CONTEXT'))),
     limits: once(() => readLimits(options.limits ?? variable('LIMITS'))),
 
     async settingsFor(user: User | undefined): Promise<RunSettings> {

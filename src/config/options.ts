@@ -62,6 +62,7 @@ export interface AppOptions<Env = object> {
   modelBaseUrl?: string
   modelApiKey?: string
   modelOptions?: Record<string, unknown>
+  modelContext?: string | string[]
   systemPrompt?: PerUser<string | undefined, Env>
   mcpServers?: PerUser<Record<string, McpServerOptions>, Env>
   auth?: 'none' | JwtOptions
@@ -79,6 +80,7 @@ const IS_OPTION: Record<keyof AppOptions, true> = {
   modelBaseUrl: true,
   modelApiKey: true,
   modelOptions: true,
+  modelContext: true,
   systemPrompt: true,
   mcpServers: true,
   auth: true,

@@ -2,6 +2,7 @@ import type { AssistantMessage } from '@ag-ui/core'
 import type { ModelCall } from '../model/model.ts'
 import { abridge, recentTurns } from '../model/history.ts'
 import { runStep, type Step } from '../model/step.ts'
+import type { PageContextEntry } from '../config/page-context.ts'
 import type { Limits } from '../config/limits.ts'
 import type { Message, RunEvent } from '../protocol/events.ts'
 import { applyEvent } from '../protocol/transcript.ts'
@@ -12,6 +13,8 @@ export interface ConversationContext extends Pick<
   'settings' | 'limits' | 'threadId' | 'signal' | 'emit'
 > {
   summary: RunSummary
+  pageContext?: PageContextEntry[]
+  report?(error: unknown): void
 }
 
 /** What the model gets to see of a chat: its recent turns, and what the run adds. */
