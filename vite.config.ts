@@ -43,6 +43,7 @@ export default defineConfig(({ mode }) => {
         // Hoisted markup would be inserted as HTML text, which Trusted Types forbid.
         template: { compilerOptions: { hoistStatic: false } },
       }),
+      onlyLexerOfMarked(),
       config.plugins,
     ],
     build: {
@@ -65,6 +66,25 @@ function exportAsString(path: string): Plugin {
       await mkdir('dist', { recursive: true })
       await writeFile(draft, `export default ${JSON.stringify(script)}\n`)
       await rename(draft, path)
+    },
+  }
+}
+
+/**
+ * The widget uses marked's lexer, and never its HTML renderer. But marked's module ends by setting
+ * up a default instance, which keeps all of it in a bundle. This cuts that ending off.
+ */
+function onlyLexerOfMarked(): Plugin {
+  return {
+    name: 'only-lexer-of-marked',
+    transform: {
+      filter: { id: /marked\.esm\.js$/ },
+      handler(code) {
+        const exported = (name: string) => new RegExp(`(\\w+|\\$) as ${name}\\b`).exec(code) ?? []
+        const ending = code.search(new RegExp(`var \\w+=new ${exported('Marked')[1]};`))
+        if (ending < 0) this.error('marked has changed its layout, so this plugin must change too.')
+        return `${code.slice(0, ending)}export{${exported('Lexer')[0]},${exported('Tokenizer')[0]}}`
+      },
     },
   }
 }
