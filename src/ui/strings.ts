@@ -1,5 +1,3 @@
-import type { ChatError } from '../client/errors.ts'
-
 /** Every word that the widget shows. `{name}` is filled in. */
 export const defaultStrings = {
   title: 'Assistant',
@@ -52,44 +50,36 @@ export const defaultStrings = {
 
   serverDown: 'Tools from {name} are unavailable right now.',
   historyTrimmed: 'This chat is long, so the assistant no longer sees its oldest messages.',
+  contentSkipped: 'The assistant can’t read an attachment in this chat, and answered without it.',
   errorOffline: 'Can’t reach the assistant. Check your connection.',
   errorCut: 'The answer was cut off.',
   errorSignIn: 'Your sign-in has expired. Sign in again.',
   errorRefused: 'You don’t have access to this chat.',
   errorRateLimited: 'Too many requests. Wait a moment.',
-  errorTooLarge: 'That is too much to send. Shorten it, or start a new chat.',
+  errorTooLarge: 'That is too long. Shorten your message, or start a new chat.',
+  errorFull: 'There is no room for more chats. Delete some past ones.',
   errorBusy: 'This chat was still answering in another window.',
   errorChanged:
     'The page has changed since this was asked. Go back to where you were, or send a new message.',
   errorExpired: 'That request has expired, or was already answered.',
+  errorAnswer: 'Check your answers.',
+  errorEffects: 'An action has run since that message, so it can’t be edited. Send a new one.',
+  errorOwner: 'The account has changed, so nothing was sent.',
   errorSteps: 'The assistant stopped after too many steps.',
+  errorCredit: 'The assistant is out of credit. Tell the site’s team.',
+  errorSetup: 'The assistant is not set up correctly. Tell the site’s team.',
+  errorFiltered: 'A content filter blocked this. Try other words.',
+  errorEmpty: 'The assistant gave no answer.',
+  errorUnavailable: 'The assistant is unavailable right now.',
+  errorTimeout: 'The assistant took too long to answer.',
   errorModel: 'The assistant could not answer.',
   errorOther: 'Something went wrong.',
 }
 
+/** The widget's words, by name. Pass any of them as `strings`. */
 export type ChatStrings = typeof defaultStrings
 
-/** By error code, then by HTTP status. */
-const ERRORS: [RegExp, keyof ChatStrings][] = [
-  [/offline/, 'errorOffline'],
-  [/stream_cut|model_length|output_too_large|run_interrupted/, 'errorCut'],
-  [/401/, 'errorSignIn'],
-  [/403/, 'errorRefused'],
-  [/rate_limited|429/, 'errorRateLimited'],
-  [/too_many_messages|413/, 'errorTooLarge'],
-  [/thread_busy/, 'errorBusy'],
-  [/metadata_changed/, 'errorChanged'],
-  [/unknown_interrupt|interrupt_expired/, 'errorExpired'],
-  [/step_limit/, 'errorSteps'],
-  [/^model_/, 'errorModel'],
-]
-
-/** An error in plain words. One that has none of its own keeps its message, for the developer. */
-export function explainError({ code, status, message }: ChatError, strings: ChatStrings) {
-  const key = ERRORS.find(([pattern]) => pattern.test(`${code} ${status}`))?.[1]
-  return { summary: strings[key ?? 'errorOther'], detail: key ? undefined : message }
-}
-
+/** Puts `name` in place of `{name}`. */
 export function fill(template: string, name: string | number): string {
   return template.replace('{name}', () => String(name))
 }

@@ -1,7 +1,7 @@
 <script setup lang="ts">
 import { computed } from 'vue'
 import type { ChatError } from '../../client/errors.ts'
-import { explainError } from '../strings.ts'
+import { canRetry, explainError } from '../errors.ts'
 import { useWidget } from './context.ts'
 
 const props = defineProps<{ error: ChatError; retry?: () => unknown }>()
@@ -15,7 +15,7 @@ const words = computed(() => explainError(props.error, strings.value))
       {{ words.summary }}
       <small>{{ words.detail }}</small>
     </div>
-    <button v-if="retry" type="button" class="bc-button" @click="retry()">
+    <button v-if="retry && canRetry(error)" type="button" class="bc-button" @click="retry()">
       {{ strings.retry }}
     </button>
   </div>

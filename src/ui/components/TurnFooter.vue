@@ -8,29 +8,26 @@ import ErrorNote from './ErrorNote.vue'
 import { formMemoryOf } from './form-memory.ts'
 import IconButton from './IconButton.vue'
 
-/** Asking again would meet the same refusal. */
-const FINAL_ERRORS = ['metadata_changed', 'unknown_interrupt', 'invalid_answer']
-
 const { chat, strings } = useWidget()
 const { status, error, notices, messages, retry } = chat
 const last = computed(() => messages.value.at(-1))
 const answer = computed(() => last.value?.role === 'assistant' && last.value.content)
 const forms = formMemoryOf(chat)
 // Once a form is edited, repeating its request would send the old values.
-const canRetry = computed(
-  () => !FINAL_ERRORS.includes(error.value?.code ?? '') && error.value !== forms.editedAfter,
-)
+const isFormEdited = computed(() => error.value === forms.editedAfter)
+
+function describe(notice: (typeof notices.value)[number]): string {
+  const { serverDown, historyTrimmed, contentSkipped } = strings.value
+  if (notice.name === 'server_unavailable') return fill(serverDown, notice.value.server)
+  return notice.name === 'history_trimmed' ? historyTrimmed : contentSkipped
+}
 </script>
 
 <template>
   <p v-for="(notice, index) in notices" :key="index" class="bc-notice">
-    {{
-      notice.name === 'server_unavailable'
-        ? fill(strings.serverDown, notice.value.server)
-        : strings.historyTrimmed
-    }}
+    {{ describe(notice) }}
   </p>
-  <ErrorNote v-if="error" :error :retry="canRetry ? retry : undefined" />
+  <ErrorNote v-if="error" :error :retry="isFormEdited ? undefined : retry" />
   <div v-else-if="status === 'idle' && last" class="bc-turn-end">
     <CopyButton v-if="answer" :text="answer" />
     <IconButton icon="retry" :label="strings.retry" @click="retry" />
