@@ -1,5 +1,5 @@
-import type { AssistantMessage, ToolCall } from '@ag-ui/core'
-import type { Message, RunEvent } from './events.ts'
+import type { AssistantMessage, ToolCall, ToolMessage } from '@ag-ui/core'
+import type { Message, RunEvent, ToolResultEvent } from './events.ts'
 
 /**
  * Applies an event of a run to its messages, and returns the index of the one that changed.
@@ -8,7 +8,11 @@ import type { Message, RunEvent } from './events.ts'
 export function applyEvent(messages: Message[], event: RunEvent): number | undefined {
   switch (event.type) {
     case 'TEXT_MESSAGE_START':
-      return editAnswer(messages, event.messageId, (answer) => ({ content: '', ...answer }))
+      return editAnswer(messages, event.messageId, (answer) => ({
+        content: '',
+        ...answer,
+        ...(event.metadata && { metadata: event.metadata }),
+      }))
     case 'REASONING_MESSAGE_START':
       return messages.push({ id: event.messageId, role: 'reasoning', content: '' }) - 1
     case 'TEXT_MESSAGE_CONTENT':
@@ -35,12 +39,26 @@ export function applyEvent(messages: Message[], event: RunEvent): number | undef
       return edit(messages, event.entityId, () => ({ encryptedValue: event.encryptedValue }))
     }
     case 'TOOL_CALL_RESULT': {
-      const { messageId: id, role, toolCallId, content, metadata } = event
-      return messages.push({ id, role, toolCallId, content, ...(metadata && { metadata }) }) - 1
+      const index = placeOfResult(messages, event.toolCallId)
+      messages.splice(index, 0, toResultMessage(event))
+      return index
     }
     default:
       return undefined
   }
+}
+
+/** The message that a result event adds to a chat. */
+export function toResultMessage(event: ToolResultEvent): ToolMessage {
+  const { messageId: id, role, toolCallId, content, metadata } = event
+  return { id, role, toolCallId, content, ...(metadata && { metadata }) }
+}
+
+/** At the end, unless the user has written since the call: then before what they wrote. */
+function placeOfResult(messages: Message[], toolCallId: string): number {
+  const index = messages.findLastIndex(({ role }) => role !== 'user') + 1
+  const answer = messages.findLast((message) => message.role === 'assistant')
+  return answer?.toolCalls?.some(({ id }) => id === toolCallId) ? index : messages.length
 }
 
 /** A step's text and tool calls share one message, which either may begin. */
