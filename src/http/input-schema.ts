@@ -7,6 +7,10 @@ import { TOOL_NAME } from '../util/text.ts'
 
 /** Of `tools`, `resume` and one message's `toolCalls`. */
 const MAX_ENTRIES = 1000
+/** Of all page tools together, as JSON. Every model request holds them. */
+const MAX_PAGE_TOOL_CHARS = 200_000
+const MAX_MIME_TYPE_CHARS = 255
+const MAX_LINK_CHARS = 16_384
 
 const idSchema = z.string().min(1).max(256)
 
@@ -26,8 +30,7 @@ function list<T>(entry: z.ZodType<T>, max = Infinity) {
       for (const value of values) {
         const { data, error } = entry.safeParse(value)
         if (error) {
-          for (const { path, message } of error.issues)
-            context.addIssue({ code: 'custom', path: [entries.length, ...path], message })
+          addIssues(context, error, [entries.length])
           break
         }
         entries.push(data)
@@ -36,37 +39,53 @@ function list<T>(entry: z.ZodType<T>, max = Infinity) {
     })
 }
 
-const textPart = z.object({ type: z.literal('text'), text: z.string() })
-const dataSource = z.object({ type: z.literal('data'), value: z.string(), mimeType: z.string() })
-const urlSource = z.object({ type: z.literal('url'), value: z.string() })
-const fileSource = z.object({ type: z.literal('file'), value: z.string() })
+function addIssues(context: z.RefinementCtx, { issues }: z.ZodError, under: number[] = []): void {
+  for (const { path, message } of issues)
+    context.addIssue({ code: 'custom', path: [...under, ...path], message })
+}
 
-function content<Media extends z.ZodObject<{ type: z.ZodLiteral<string> }>>(
-  media: Media,
-  kinds: string,
-) {
-  const parts = list(z.discriminatedUnion('type', [textPart, media]))
-  return z.union([z.string(), parts], `expected text, or a list of ${kinds}`)
+/** A field that the service made and a client sends back. If it is malformed, it is dropped. */
+function echoed<T>(schema: z.ZodType<T>) {
+  return schema.optional().catch(undefined)
+}
+
+const textPart = z.object({ type: z.literal('text'), text: z.string() })
+
+function content(mimeType: z.ZodType<string>, link: z.ZodType<string>) {
+  const mediaPart = z.object({
+    type: z.literal(['image', 'audio', 'video', 'document']),
+    source: z.discriminatedUnion('type', [
+      z.object({ type: z.literal('data'), value: z.string(), mimeType }),
+      z.object({ type: z.literal(['url', 'file']), value: link }),
+    ]),
+  })
+  const parts = list(z.discriminatedUnion('type', [textPart, mediaPart]))
+  // Not a union, whose issue would not say what is wrong with a part.
+  return z.unknown().transform((value, context) => {
+    if (typeof value === 'string') return value
+    const { data, error } = parts.safeParse(value)
+    if (error) addIssues(context, error)
+    return data ?? z.NEVER
+  })
 }
 
 const userContent = content(
-  z.object({
-    type: z.literal('image'),
-    source: z.discriminatedUnion('type', [dataSource, urlSource]),
-  }),
-  'text and image parts, each image with a data or url source',
+  z.string().max(MAX_MIME_TYPE_CHARS),
+  z
+    .string()
+    .refine(
+      (link) => link.length <= MAX_LINK_CHARS || link.startsWith('data:'),
+      `expected at most ${MAX_LINK_CHARS} characters`,
+    ),
 )
 
-const toolContent = content(
-  z.object({
-    type: z.literal(['image', 'audio', 'video', 'document']),
-    source: z.discriminatedUnion('type', [dataSource, urlSource, fileSource]),
-  }),
-  'content parts',
-)
+/** Unbounded, as a client sends back what a server made. The model never gets a tool's media. */
+const toolContent = content(z.string(), z.string())
 
 const id = z.string().max(256)
 const encryptedValue = absent(z.string())
+
+const shortText = echoed(z.string().max(64))
 
 const toolCall = z.object({
   id: z.string(),
@@ -82,6 +101,7 @@ const message = z.discriminatedUnion('role', [
     role: z.literal('assistant'),
     content: absent(z.string()),
     toolCalls: absent(list(toolCall, MAX_ENTRIES)),
+    metadata: echoed(z.object({ scope: shortText })),
   }),
   z.object({
     id,
@@ -89,6 +109,7 @@ const message = z.discriminatedUnion('role', [
     toolCallId: z.string(),
     content: toolContent,
     error: absent(z.string()),
+    metadata: echoed(z.object({ scope: shortText, error: shortText, sent: echoed(z.boolean()) })),
   }),
   z.object({ id, role: z.literal('reasoning'), content: z.string(), encryptedValue }),
   z.object({ role: z.literal(['system', 'developer', 'activity']) }),
@@ -113,10 +134,15 @@ export const inputSchema = z.object({
   runId: idSchema,
   messages: list(message),
   tools: absent(
-    list(pageTool, MAX_ENTRIES).refine(
-      (tools) => new Set(tools.map(({ name }) => name)).size === tools.length,
-      'two tools have the same name',
-    ),
+    list(pageTool, MAX_ENTRIES)
+      .refine(
+        (tools) => new Set(tools.map(({ name }) => name)).size === tools.length,
+        'two tools have the same name',
+      )
+      .refine(
+        (tools) => JSON.stringify(tools).length <= MAX_PAGE_TOOL_CHARS,
+        `expected at most ${MAX_PAGE_TOOL_CHARS} characters of tools in all`,
+      ),
   ),
   context: absent(anyList),
   resume: absent(list(answer, MAX_ENTRIES)),

@@ -1,6 +1,8 @@
 import type * as z from 'zod'
+import type { Limits } from '../config/limits.ts'
 import { decodeMetadata, MetadataError, type Metadata } from '../metadata/index.ts'
 import type { RefusalCode } from '../protocol/codes.ts'
+import type { Message } from '../protocol/events.ts'
 import type { RunRequest } from '../run/request.ts'
 import { Refusal } from '../util/errors.ts'
 import { issuePath } from '../util/issues.ts'
@@ -27,11 +29,13 @@ export async function readRunRequest(c: AppContext): Promise<RunRequest> {
   }
 
   const input = check(inputSchema, body, 'invalid_body')
+  const messages = input.messages.filter((message) => 'id' in message)
+  checkLatestMessage(messages, limits)
   const traceparent = c.req.header('traceparent')
   return {
     threadId: input.threadId,
     runId: input.runId,
-    messages: input.messages.filter((message) => 'id' in message),
+    messages,
     pageTools: (input.tools ?? []).map(({ name, description = '', parameters = {} }) => ({
       name,
       description,
@@ -53,6 +57,18 @@ export function check<T>(schema: z.ZodType<T>, value: unknown, code: RefusalCode
     return { code, name, message: `${name}: ${issue.message}` }
   })
   throw new Refusal(422, code, faults[0]!.message, { faults })
+}
+
+/** The model must get the latest message whole. Older ones can be left out of its history. */
+function checkLatestMessage(messages: Message[], { historyChars }: Limits): void {
+  const content = messages.findLast((message) => message.role === 'user')?.content ?? ''
+  const chars =
+    typeof content === 'string'
+      ? content.length
+      : content.reduce((sum, part) => sum + (part.type === 'text' ? part.text.length : 0), 0)
+  if (chars <= historyChars) return
+  const message = `The message has ${chars} characters, and at most ${historyChars} are allowed.`
+  throw new Refusal(422, 'message_too_long', message)
 }
 
 function readMetadata(context: unknown): Metadata {

@@ -85,6 +85,29 @@ describe('with the default limits', async () => {
     expect((await stack.run({ route, messages: messages.slice(1) })).ending).toBe('success')
   })
 
+  const text = (length) => ({ type: 'text', text: 'x'.repeat(length) })
+  const image = (source) => ({ type: 'image', source })
+
+  test('the latest message must fit historyChars, counting its text alone', async () => {
+    for (const prompt of ['x'.repeat(500_001), [text(250_000), text(250_001)]])
+      await expectRefusal(stack, { prompt }, { status: 422, code: 'message_too_long' })
+
+    const photo = image({ type: 'data', value: 'A'.repeat(600_000), mimeType: 'image/png' })
+    const messages = [userMessage('x'.repeat(500_001)), userMessage([text(500_000), photo])]
+    for (const route of ROUTES)
+      expect((await stack.run({ route, messages })).ending).toBe('success')
+  })
+
+  const long = 'x'.repeat(1_000_000)
+  test.each([
+    ['mimeType', { prompt: [image({ type: 'data', value: 'AAAA', mimeType: long })] }],
+    ['URL', { prompt: [image({ type: 'url', value: `https://example.com/${long}` })] }],
+    ['page tool description', { tools: [{ name: 'tool', description: long }] }],
+    ['page tool schema', { tools: [{ name: 'tool', parameters: { title: long } }] }],
+  ])('a huge %s is refused, and the limit is named', (_, input) =>
+    expectRefusal(stack, input, { ...INVALID, detail: expect.stringMatching(/\d{3} characters/) }),
+  )
+
   const message = (fields) => `{"id":"m",${fields}}`
   const badParts = (count) => message(`"role":"user","content":${many('0', count)}`)
   const badCalls = (count) => message(`"role":"assistant","toolCalls":${many('0', count)}`)

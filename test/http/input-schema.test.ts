@@ -48,7 +48,12 @@ const inputs = shape(
     messages: fc.array(
       fc.oneof(
         message(is('system', 'developer', 'reasoning'), { content: text }),
-        message(is('user'), { content: content(is('image'), source('data', 'url')) }),
+        message(is('user'), {
+          content: content(
+            is('image', 'audio', 'video', 'document'),
+            source('data', 'url', 'file'),
+          ),
+        }),
         message(is('assistant'), {}, { content: text, toolCalls: few(call) }),
         message(is('activity'), { activityType: text, content: object }),
         message(

@@ -10,6 +10,7 @@ const LARGE = `${'会😀'.repeat(350_000)}\uD800\0\uDC00"\\\u2028`
 
 const stack = await startStack({
   servers: { crm: { tools: { dump: { run: () => LARGE } } } },
+  vars: { LIMITS: { historyChars: 1_100_000 } },
 })
 
 /** Compares without a diff, which would take minutes at this size. */
