@@ -10,6 +10,7 @@ export type RefusalCode =
   | 'not_found'
   | 'thread_busy'
   | 'metadata_changed'
+  | 'thread_changed'
   | 'has_effects'
   | 'run_id_used'
   | 'body_too_large'

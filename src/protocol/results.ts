@@ -9,6 +9,17 @@ const NOT_SENT: readonly unknown[] = [
   'request_meta_failed',
 ] satisfies ToolErrorCode[]
 
+const INTERRUPTED = {
+  code: 'tool_interrupted',
+  message:
+    'The call was interrupted before its result came. It may have run, so check before you repeat it.',
+} as const
+
+const NOT_RUN = {
+  code: 'not_run',
+  message: 'The call was cancelled before it was sent. It did not run.',
+} as const
+
 /** Whether a call whose result has this `metadata` was sent, and so may have had an effect. */
 export function mayHaveRun(metadata: { error?: unknown; sent?: unknown } | undefined): boolean {
   return typeof metadata?.sent === 'boolean' ? metadata.sent : !NOT_SENT.includes(metadata?.error)
@@ -19,8 +30,8 @@ export function toolResult(
   toolCallId: string,
   content: ToolResultEvent['content'],
   metadata?: ResultMetadata,
+  messageId: string = crypto.randomUUID(),
 ): ToolResultEvent {
-  const messageId = crypto.randomUUID()
   return { type: 'TOOL_CALL_RESULT', messageId, toolCallId, role: 'tool', content, metadata }
 }
 
@@ -28,22 +39,22 @@ export function toolResult(
 export function failedResult(
   toolCallId: string,
   { code, message, sent }: { code: ToolErrorCode; message: string; sent?: boolean },
+  messageId?: string,
 ): ToolResultEvent {
   const metadata: ResultMetadata = { error: code }
   if (sent !== undefined && sent !== mayHaveRun(metadata)) metadata.sent = sent
-  return toolResult(toolCallId, `Error (${code}): ${message}`, metadata)
+  return toolResult(toolCallId, `Error (${code}): ${message}`, metadata, messageId)
 }
 
-/** The result of a call whose run ended first. Pass `sent` as `true` unless it certainly was not. */
-export function unfinishedResult(toolCallId: string, sent: boolean): ToolResultEvent {
-  return sent
-    ? failedResult(toolCallId, {
-        code: 'tool_interrupted',
-        message:
-          'The call was interrupted before its result came. It may have run, so check before you repeat it.',
-      })
-    : failedResult(toolCallId, {
-        code: 'not_run',
-        message: 'The call was cancelled before it was sent. It did not run.',
-      })
+/**
+ * The result of a call whose run ended first.
+ * @param sent `true` unless the call certainly was not sent.
+ * @param messageId For a page on plain HTTP, which has no `crypto.randomUUID()`.
+ */
+export function unfinishedResult(
+  toolCallId: string,
+  sent: boolean,
+  messageId?: string,
+): ToolResultEvent {
+  return failedResult(toolCallId, sent ? INTERRUPTED : NOT_RUN, messageId)
 }

@@ -1,22 +1,23 @@
 import type { ResumeEntry } from '@ag-ui/core'
 import { CfWorkerJsonSchemaValidator } from '@modelcontextprotocol/client/validators/cf-worker'
 import * as z from 'zod'
-import type { Form, InputReply } from '../tools/mcp/elicitation.ts'
-import { Refusal } from '../util/errors.ts'
+import type { Form, FormResponse } from '../tools/source.ts'
+import { Refusal, type Fault } from '../util/errors.ts'
 import { isRecord } from '../util/json.ts'
 
 /** Some keywords of a schema, such as `uniqueItems`, take quadratic time. */
 const MAX_PAYLOAD_CHARS = 64_000
 const MAX_CHOICES = 1000
 
-/** All that MCP lets a form return. A server would refuse more, after the pause was used up. */
+/** The values that a form can hold. `null` is a field that the user has cleared. */
 const formValues = z.record(
   z.string(),
-  z.union([z.string(), z.number(), z.boolean(), z.array(z.string()).max(MAX_CHOICES)]),
+  z.union([z.string(), z.number(), z.boolean(), z.array(z.string()).max(MAX_CHOICES), z.null()]),
 )
 
-export function isApproval(answer: ResumeEntry | undefined): boolean {
-  if (answer?.status !== 'resolved') return false
+/** Reads the answer to an approval. Throws a `Refusal` unless it is a plain yes or no. */
+export function isApproval(answer: ResumeEntry): boolean {
+  if (answer.status !== 'resolved') return false
   const payload: unknown = answer.payload
   if (isRecord(payload) && payload.approved === false) return false
   // Other keys, such as edited arguments, would approve something that is not what runs.
@@ -27,12 +28,14 @@ export function isApproval(answer: ResumeEntry | undefined): boolean {
   )
 }
 
-export function formResponse(
-  form: Form,
-  answer: ResumeEntry | undefined,
-): NonNullable<InputReply['inputResponses']>[string] {
-  if (answer?.status !== 'resolved') return { action: 'cancel' }
+/**
+ * Reads the answer to a form. A bad one is refused here, while the pause is still open: the tool
+ * would refuse it only after the pause was used up.
+ */
+export function formResponse(form: Form, answer: ResumeEntry): FormResponse {
   const given: unknown = answer.payload ?? {}
+  if (answer.status !== 'resolved')
+    return { action: isRecord(given) && given.action === 'decline' ? 'decline' : 'cancel' }
   if (JSON.stringify(given).length > MAX_PAYLOAD_CHARS)
     throw invalidAnswer(`The payload of a form holds at most ${MAX_PAYLOAD_CHARS} characters.`)
   const values = formValues.safeParse(given).data
@@ -41,29 +44,42 @@ export function formResponse(
       'The payload of a form is an object of strings, numbers, booleans and lists of strings.',
     )
   }
-  const content = { ...defaultsOf(form), ...values }
-  if (!fits(form, content))
-    throw invalidAnswer("The payload does not match the interrupt's responseSchema.")
-  return { action: 'accept', content }
+  const filled = Object.entries({ ...defaultsOf(form), ...values })
+  // Pydantic gives an optional field the default `null`, which is also left out here.
+  const content = Object.fromEntries(filled.filter(([, value]) => value != null))
+  if (fits(form.schema, content)) return { action: 'accept', content }
+  const message = "The payload does not match the interrupt's responseSchema."
+  const faults = fieldFaults(form, content)
+  throw new Refusal(422, 'invalid_answer', message, faults.length > 0 ? { faults } : {})
 }
 
-function fits({ schema }: Form, content: object): boolean {
+function fits(schema: Record<string, unknown>, value: unknown): boolean {
   try {
-    return new CfWorkerJsonSchemaValidator().getValidator(schema)(content).valid
+    return new CfWorkerJsonSchemaValidator().getValidator(schema)(value).valid
   } catch {
-    // Such as a pattern of another regex dialect. No answer could pass, so the server judges.
+    // The schema cannot be read, as with a pattern of another dialect. So the tool is left to judge.
     return true
   }
 }
 
-function defaultsOf({ schema: { properties } }: Form): Record<string, unknown> {
-  const fields = Object.entries(isRecord(properties) ? properties : {})
-  return Object.fromEntries(
-    // Pydantic gives an optional field the default `null`, which is not a value of a form.
-    fields.flatMap(([name, field]) =>
-      isRecord(field) && field.default != null ? [[name, field.default]] : [],
-    ),
-  )
+/** Names the fields that are wrong, so that a client can show a message at each. */
+function fieldFaults(form: Form, content: Record<string, unknown>): Fault[] {
+  const required = [form.schema.required].flat()
+  return fieldsOf(form).flatMap(([name, field]) => {
+    const isGiven = Object.hasOwn(content, name)
+    if (isGiven ? fits(field, content[name]) : !required.includes(name)) return []
+    const message = isGiven ? 'This value does not fit the field.' : 'This field is required.'
+    return { code: 'invalid_answer', name, message }
+  })
+}
+
+function defaultsOf(form: Form): Record<string, unknown> {
+  return Object.fromEntries(fieldsOf(form).map(([name, field]) => [name, field.default]))
+}
+
+function fieldsOf({ schema: { properties } }: Form): [string, Record<string, unknown>][] {
+  const entries = Object.entries(isRecord(properties) ? properties : {})
+  return entries.flatMap(([name, field]) => (isRecord(field) ? [[name, field]] : []))
 }
 
 export function invalidAnswer(message: string): Refusal {

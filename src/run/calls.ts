@@ -1,29 +1,15 @@
 import type { ModelCall } from '../model/model.ts'
-import type { InputReply } from '../tools/mcp/elicitation.ts'
-import type { ServerTool } from '../tools/mcp/toolbox.ts'
-import { hasUnsafeNumber } from '../metadata/numbers.ts'
 import type { RunEvent, ToolResultEvent } from '../protocol/events.ts'
+import { failedResult, mayHaveRun, toolResult, unfinishedResult } from '../protocol/results.ts'
+import type { CallRequest, Toolbox } from '../tools/toolbox.ts'
 import { CallError } from '../util/errors.ts'
-import { structureFault } from '../util/json-structure.ts'
-import { parseObject } from '../util/json.ts'
+import type { RunBudget } from './budget.ts'
 import type { PausedCall } from './pause.ts'
+import type { RunSummary } from './summary.ts'
 
 /** A call that the model has just made, or that a pause recorded. Never one from a client. */
-export interface PlannedCall {
+export interface PlannedCall extends CallRequest {
   call: ModelCall
-  /** The user's answer, if they were asked. */
-  approved?: boolean
-  reply?: InputReply
-}
-
-export interface CallsContext {
-  serverTools: Map<string, ServerTool>
-  pageTools: Set<string>
-  signal: AbortSignal
-  emit(event: RunEvent): void
-  report(error: unknown): void
-  /** For the run's log line. */
-  onSettled(tool: ServerTool, ms: number, error: string | undefined): void
 }
 
 /** What is left of a step's calls once all that can run has run. */
@@ -32,94 +18,123 @@ export interface Waiting {
   forPage: ModelCall[]
 }
 
-/** Runs a step's calls side by side, and emits each result as it comes. */
-export async function settleCalls(calls: PlannedCall[], context: CallsContext): Promise<Waiting> {
-  const outcomes = await Promise.all(calls.map((planned) => settle(planned, context)))
-  context.signal.throwIfAborted()
-  const forUser = outcomes.filter((outcome) => typeof outcome === 'object')
-  const forPage = calls.filter((_, index) => outcomes[index] === 'page').map(({ call }) => call)
-  if (forUser.length === 0) return { forUser, forPage }
-
-  // AG-UI lets a run end on interrupts or on page tools, not on both.
-  const postponed = new CallError(
-    'not_run',
-    'Another call had to wait for the user. Make this call again if it is still needed.',
-  )
-  for (const call of forPage) context.emit(failure(call, postponed))
-  return { forUser, forPage: [] }
+export interface CallRunnerContext {
+  toolbox: Toolbox
+  budget: RunBudget
+  summary: RunSummary
+  signal: AbortSignal
+  /** The digest of the run's metadata, which marks the results that it shaped. */
+  scope: string
+  emit(event: RunEvent): void
+  report(error: unknown): void
+  beforeWrite(toolCallId: string): void
 }
 
-async function settle(
-  { call, approved, reply }: PlannedCall,
-  context: CallsContext,
-): Promise<PausedCall | 'page' | 'done'> {
-  const tool = context.serverTools.get(call.name)
-  const startedAt = Date.now()
-  const log = (error?: string) => tool && context.onSettled(tool, Date.now() - startedAt, error)
-  try {
-    if (approved === false)
-      throw new CallError('declined', 'The user declined this call, so it did not run.')
-    if (!tool && approved)
-      throw new CallError(
-        'server_error',
-        'The tool or its server is not available now, so the call did not run.',
-      )
-    if (!tool && !context.pageTools.has(call.name))
-      throw new CallError(
-        'unknown_tool',
-        'No tool of this name is available. Use one of the tools offered.',
-      )
-    const args = parseArguments(call.arguments)
-    if (!tool) return 'page'
-    if (tool.needsApproval && !approved) return { call }
+/** Runs the model's calls, and sees to it that each gets one result, however the run ends. */
+export class CallRunner {
+  /** The id of the assistant message that made the latest calls. */
+  stepId: string
+  readonly #context: CallRunnerContext
+  /** The calls that still need a result, by id, and whether each has been sent. */
+  readonly #open = new Map<string, boolean>()
 
-    const outcome = await tool.call({
-      args,
-      reply,
-      onProgress: ({ progress, total, message }) =>
-        context.emit({
-          type: 'CUSTOM',
-          name: 'tool_progress',
-          value: { toolCallId: call.id, progress, total, message },
-        }),
+  /** @param resumed The calls of a pause, which the message `stepId` made. */
+  constructor(resumed: PlannedCall[], stepId: string, context: CallRunnerContext) {
+    this.stepId = stepId
+    this.#context = context
+    for (const { call, sentBefore = false } of resumed) this.#open.set(call.id, sentBefore)
+  }
+
+  /** A call needs a result from the moment that it begins, even if the model never finishes it. */
+  observe(event: RunEvent): void {
+    if (event.type !== 'TOOL_CALL_START') return
+    this.stepId = event.parentMessageId
+    if (event.metadata) this.#open.set(event.toolCallId, false)
+  }
+
+  /** Runs a step's calls side by side, and emits each result as it comes. */
+  async run(calls: PlannedCall[]): Promise<Waiting> {
+    const waiting: Waiting = { forUser: [], forPage: [] }
+    // Not `Promise.all`, which would end the run while other calls are still on their way.
+    const outcomes = await Promise.allSettled(calls.map((call) => this.#settle(call)))
+    this.#context.signal.throwIfAborted()
+    outcomes.forEach((outcome, index) => {
+      if (outcome.status === 'rejected') throw outcome.reason
+      if (outcome.value === 'client') waiting.forPage.push(calls[index]!.call)
+      else if (outcome.value) waiting.forUser.push(outcome.value)
     })
-    log('needs' in outcome ? 'input_required' : undefined)
-    if ('needs' in outcome) return { call, needs: outcome.needs }
-    context.emit(result(call, outcome.content))
-  } catch (error) {
-    if (context.signal.aborted) {
-      log('cancelled')
-      return 'done'
+    if (waiting.forUser.length === 0) return waiting
+
+    // AG-UI lets a run end on interrupts or on page tools, not on both.
+    const message =
+      'Another call had to wait for the user. Make this call again if it is still needed.'
+    for (const { id } of waiting.forPage.splice(0))
+      this.#emit(failedResult(id, { code: 'not_run', message }))
+    return waiting
+  }
+
+  /** Gives a result to every call that has none, but for those that wait in the run's pause. */
+  finish(paused: PausedCall[] = []): void {
+    for (const { call } of paused) this.#open.delete(call.id)
+    for (const [id, sent] of this.#open) this.#emit(unfinishedResult(id, sent))
+  }
+
+  async #settle(planned: PlannedCall): Promise<PausedCall | 'client' | undefined> {
+    const { toolbox, budget, summary, signal, emit, report } = this.#context
+    const { call } = planned
+    const { id, name } = call
+    const origin = toolbox.originOf(name)
+    const startedAt = Date.now()
+    const log = (error?: string) => origin && summary.addCall(origin, Date.now() - startedAt, error)
+    const reply = budget.meter(this.stepId)
+    try {
+      const outcome = await toolbox.call(planned, {
+        signal,
+        stepId: this.stepId,
+        onRead: reply.onRead,
+        // An approved call counts as a write, which is what its `TOOL_CALL_START` may have said.
+        onSend: () => this.#markSent(id, !origin?.readOnly || Boolean(planned.approved)),
+        onProgress: (progress) =>
+          emit({ type: 'CUSTOM', name: 'tool_progress', value: { toolCallId: id, ...progress } }),
+      })
+      reply.keep()
+      if (outcome.type === 'client') return 'client'
+      if (outcome.type === 'pause') {
+        const { wait } = outcome
+        if (wait.reason !== 'tool_call') log(wait.reason)
+        return { ...wait, call }
+      }
+      log()
+      this.#emit(toolResult(id, outcome.content))
+    } catch (error) {
+      // A tool's own error message is kept, and can be as large as any result.
+      if (error instanceof CallError && error.code === 'tool_error') reply.keep()
+      else reply.drop()
+      if (signal.aborted) return void log('cancelled')
+      if (!(error instanceof CallError)) throw error
+      log(error.code)
+      if ('cause' in error) report(error.cause)
+      this.#emit(failedResult(id, error))
     }
-    if (!(error instanceof CallError)) throw error
-    log(error.code)
-    if ('cause' in error) context.report(error.cause)
-    context.emit(failure(call, error))
+    return undefined
   }
-  return 'done'
-}
 
-function parseArguments(text: string): Record<string, unknown> {
-  const invalid = (problem: string) =>
-    new CallError('invalid_arguments', `The arguments ${problem}. Nothing ran; try again.`)
-  const args = parseObject(text.trim() || '{}')
-  if (!args)
-    throw invalid(structureFault(text) ? 'are nested too deeply' : 'are not a valid JSON object')
-  if (hasUnsafeNumber(text))
-    throw invalid('hold a number too large to keep its digits; use a string')
-  return args
-}
-
-function result(call: ModelCall, content: ToolResultEvent['content']): ToolResultEvent {
-  return {
-    type: 'TOOL_CALL_RESULT',
-    messageId: crypto.randomUUID(),
-    toolCallId: call.id,
-    role: 'tool',
-    content,
+  #markSent(id: string, isWrite: boolean): void {
+    try {
+      if (isWrite) this.#context.beforeWrite(id)
+    } catch (cause) {
+      throw new CallError('not_run', 'The call could not be recorded, so it did not run.', {
+        cause,
+      })
+    }
+    this.#context.signal.throwIfAborted()
+    this.#open.set(id, true)
   }
-}
 
-function failure(call: ModelCall, { code, message }: CallError): ToolResultEvent {
-  return { ...result(call, `Error (${code}): ${message}`), metadata: { error: code } }
+  #emit(result: ToolResultEvent): void {
+    const { scope, emit } = this.#context
+    this.#open.delete(result.toolCallId)
+    const { metadata } = result
+    emit(mayHaveRun(metadata) ? { ...result, metadata: { ...metadata, scope } } : result)
+  }
 }

@@ -1,7 +1,8 @@
-import type { ModelCall } from '../model/model.ts'
-import type { Form, InputRequest } from '../tools/mcp/elicitation.ts'
 import type { Metadata } from '../metadata/index.ts'
+import type { ModelCall } from '../model/model.ts'
 import type { Interrupt } from '../protocol/events.ts'
+import type { SavedSession } from '../tools/sessions.ts'
+import type { Form, Wait } from '../tools/source.ts'
 import type { Awaitable } from '../util/async.ts'
 import { digestJson } from '../util/json.ts'
 
@@ -13,11 +14,8 @@ const APPROVAL_SCHEMA = {
   required: ['approved'],
 }
 
-export interface PausedCall {
-  call: ModelCall
-  /** Absent while the call waits for approval. */
-  needs?: InputRequest
-}
+/** A call that waits for the user. A new kind of pause is one more `reason` of `Wait`. */
+export type PausedCall = Wait & { call: ModelCall }
 
 /** The calls that a run left waiting for the user. It is stored, so it holds no metadata. */
 export interface Pause {
@@ -26,6 +24,12 @@ export interface Pause {
   salt: string
   metadataDigest: string
   expiresAt: number
+  /** The random id of the assistant message that made the calls. Only its own client knows it. */
+  messageId?: string
+  /** The id of the user message that was being answered. */
+  turnId?: string
+  /** The sessions of a run without a thread, which have nowhere else to wait. */
+  sessions?: SavedSession[]
 }
 
 /** The pauses of one thread of one owner. */
@@ -34,15 +38,17 @@ export interface PauseStore {
   find(id: string): Awaitable<Pause | undefined>
   /** Removes a pause. Of racing callers, exactly one gets `true`. */
   take(id: string): Awaitable<boolean>
-  /** Removes the pauses that hold any of these calls. */
+  /** Removes and returns the pauses of this message, and those whose first call is one of these. */
+  takeAbandoned?(calls: { messageId: string; toolCallIds: string[] }): Awaitable<Pause[]>
   cancel(toolCallIds: string[]): Awaitable<void>
 }
 
+/** One interrupt of a pause. An approval is one, and so is each form of a call. */
 export interface Question {
   interruptId: string
   paused: PausedCall
   /** Absent for an approval. */
-  form: Form | undefined
+  form?: Form
 }
 
 export async function createPause(calls: PausedCall[], metadata: Metadata): Promise<Pause> {
@@ -52,7 +58,7 @@ export async function createPause(calls: PausedCall[], metadata: Metadata): Prom
   return { id: `${crypto.randomUUID()}_${expiresAt}`, calls, salt, metadataDigest, expiresAt }
 }
 
-/** Read from the id, since an expired pause may be erased. It only picks the refusal's words. */
+/** Read from the id, as an expired pause may have been erased. It only picks a refusal's words. */
 export function seemsExpired(pauseId: string): boolean {
   return Number(/_(\d{13})$/.exec(pauseId)?.[1]) <= Date.now()
 }
@@ -61,9 +67,26 @@ export function digestMetadata(salt: string, metadata: Metadata): Promise<string
   return digestJson([salt, metadata])
 }
 
+/** A stored pause's calls. Format version 1 gave them no `reason`, and kept forms under `needs`. */
+export function callsOf(pause: Pause): PausedCall[] {
+  type Version1 = { call: ModelCall; needs?: { forms: Form[]; requestState: string | undefined } }
+  return pause.calls.map((paused: PausedCall | Version1) => {
+    if ('reason' in paused) return paused
+    const { call, needs } = paused
+    return needs ? { reason: 'input_required', call, ...needs } : { reason: 'tool_call', call }
+  })
+}
+
+/** Whether a call has been to its tool already. One that waits for approval has not. */
+export function wasSent({ reason }: Wait): boolean {
+  return reason !== 'tool_call'
+}
+
 export function questionsOf(pause: Pause): Question[] {
-  return pause.calls
-    .flatMap((paused) => (paused.needs?.forms ?? [undefined]).map((form) => ({ paused, form })))
+  return callsOf(pause)
+    .flatMap((paused): Omit<Question, 'interruptId'>[] =>
+      paused.reason === 'tool_call' ? [{ paused }] : paused.forms.map((form) => ({ paused, form })),
+    )
     .map((question, index) => ({ ...question, interruptId: `${pause.id}.${index}` }))
 }
 
@@ -72,9 +95,9 @@ export function pauseIdOf(interruptId: string): string {
 }
 
 export function interruptsOf(pause: Pause): Interrupt[] {
-  return questionsOf(pause).map(({ interruptId, paused: { call }, form }) => ({
+  return questionsOf(pause).map(({ interruptId, paused: { call, reason }, form }) => ({
     id: interruptId,
-    reason: form ? 'input_required' : 'tool_call',
+    reason,
     toolCallId: call.id,
     message: form?.message ?? `Allow the call to ${call.name}?`,
     responseSchema: form?.schema ?? APPROVAL_SCHEMA,

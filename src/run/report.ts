@@ -14,7 +14,7 @@ export async function reportError(
   }
 }
 
-/** The reply to a request that failed. An unexpected error's message could quote anything. */
+/** The reply to a request that failed. An unexpected error's message is withheld, as it may be private. */
 export function problemResponse(
   error: unknown,
   config: Config,
@@ -23,7 +23,7 @@ export function problemResponse(
   const refusal = asRefusal(error)
   if (refusal && refusal.status < 500) return refusal.toResponse()
   const failure = refusal ?? new Refusal(500, 'internal_error', 'The request failed unexpectedly.')
-  // The operator has to act on these, and the caller is often not the operator.
+  // A 5xx is logged, as it is the operator who has to act on it.
   const { code, message } = failure
   const thrown = !refusal && error instanceof Error ? error.name : undefined
   console.error(JSON.stringify({ event: 'request_failed', error: { code, message, thrown } }))

@@ -1,6 +1,7 @@
 import type { ResumeEntry } from '@ag-ui/core'
 import type { ToolDefinition } from '../model/model.ts'
 import type { User } from '../config/options.ts'
+import type { PageContextEntry } from '../config/page-context.ts'
 import type { Metadata } from '../metadata/index.ts'
 import type { Message } from '../protocol/events.ts'
 
@@ -10,6 +11,8 @@ export interface RunRequest {
   runId: string
   messages: Message[]
   pageTools: ToolDefinition[]
+  /** The entries of `context` that `MODEL_CONTEXT` lets the model see. */
+  pageContext?: PageContextEntry[]
   resume: ResumeEntry[]
   /** The browser's fields and the pins. */
   metadata: Metadata

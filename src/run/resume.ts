@@ -1,35 +1,56 @@
 import type { ResumeEntry } from '@ag-ui/core'
 import type { Metadata } from '../metadata/index.ts'
+import type { Message } from '../protocol/events.ts'
 import { Refusal } from '../util/errors.ts'
-import type { PlannedCall } from './calls.ts'
 import { formResponse, invalidAnswer, isApproval } from './answers.ts'
-import { digestMetadata, pauseIdOf, questionsOf, seemsExpired } from './pause.ts'
+import type { PlannedCall } from './calls.ts'
+import { callsOf, digestMetadata, pauseIdOf, questionsOf, seemsExpired, wasSent } from './pause.ts'
 import type { Pause, PausedCall, PauseStore } from './pause.ts'
 import type { RunRequest } from './request.ts'
 
+/** A pause that a request has answered, and what is now to become of its calls. */
+export interface Resumption {
+  pause: Pause
+  calls: PlannedCall[]
+}
+
 /**
- * Checks a request's answers against the recorded pause, uses the pause up, and returns its
- * calls. A `Refusal` leaves the pause as it was.
+ * Checks a request's answers against the stored pause, and uses the pause up. A `Refusal` leaves
+ * the pause as it was.
  */
 export async function claimAnswers(
   { resume, metadata }: RunRequest,
   store: PauseStore,
-): Promise<PlannedCall[]> {
+): Promise<Resumption | undefined> {
   const resolved = resume.find((entry) => entry.status === 'resolved')
-  const lead = resolved ?? resume[0]
-  if (!lead) return []
-  const pauseId = pauseIdOf(lead.interruptId)
+  const first = resolved ?? resume[0]
+  if (!first) return undefined
+  const pauseId = pauseIdOf(first.interruptId)
   const pause = await store.find(pauseId)
-  const calls = pause && (await checkAnswers(pause, resume, metadata).catch(whenOnlyCancelling))
-  if (calls && (await store.take(pause.id))) return calls
-  if (resolved) throw seemsExpired(pauseId) ? expiredInterrupt() : unknownInterrupt()
-  return []
-
-  /** A client must always be able to move on, so cancelling never fails. It sends nothing then. */
-  function whenOnlyCancelling(refusal: unknown): PlannedCall[] | undefined {
-    if (resolved) throw refusal
-    return pause?.calls.map(({ call }) => ({ call, approved: false }))
+  if (pause) {
+    const calls = await checkAnswers(pause, resume, metadata).catch((refusal: unknown) => {
+      if (resolved) throw refusal
+      // A client must always be able to move on, so cancelling never fails. It then sends nothing.
+      return callsOf(pause).map((paused) => plan(paused, { approved: false }))
+    })
+    if (await store.take(pause.id)) return { pause, calls }
   }
+  if (resolved) throw seemsExpired(pauseId) ? expiredInterrupt() : unknownInterrupt()
+  return undefined
+}
+
+/** Removes and returns the pauses that a client's history has left behind unanswered. */
+export async function takeAbandoned(messages: Message[], store: PauseStore): Promise<Pause[]> {
+  const index = messages.findLastIndex((message) => message.role === 'assistant')
+  const answer = messages[index]
+  if (answer?.role !== 'assistant' || !answer.toolCalls) return []
+  const answered = new Set(
+    messages.slice(index + 1).map((message) => message.role === 'tool' && message.toolCallId),
+  )
+  const toolCallIds = answer.toolCalls.map(({ id }) => id).filter((id) => !answered.has(id))
+  if (toolCallIds.length === 0) return []
+  await store.cancel(toolCallIds)
+  return (await store.takeAbandoned?.({ messageId: answer.id, toolCallIds })) ?? []
 }
 
 async function checkAnswers(
@@ -42,7 +63,11 @@ async function checkAnswers(
   if ((await digestMetadata(pause.salt, metadata)) !== pause.metadataDigest) {
     throw new Refusal(409, 'metadata_changed', 'The metadata is not that of the run that paused.')
   }
-  return planCalls(pause, answers)
+  const byCall = Map.groupBy(questionsOf(pause), ({ paused }) => paused)
+  return Array.from(byCall, ([paused, questions]) => {
+    const given = questions.map(({ interruptId }) => answers.get(interruptId)!)
+    return plan(paused, decide(paused, given))
+  })
 }
 
 function matchAnswers(pause: Pause, resume: ResumeEntry[]): Map<string, ResumeEntry> {
@@ -55,26 +80,26 @@ function matchAnswers(pause: Pause, resume: ResumeEntry[]): Map<string, ResumeEn
   return answers
 }
 
-function planCalls(pause: Pause, answers: Map<string, ResumeEntry>): PlannedCall[] {
-  const plans = new Map<PausedCall, PlannedCall>()
-  for (const { interruptId, paused, form } of questionsOf(pause)) {
-    const { call, needs } = paused
-    const answer = answers.get(interruptId)
-    if (!form) {
-      plans.set(paused, { call, approved: isApproval(answer) })
-      continue
+type Decision = Pick<PlannedCall, 'approved' | 'input'>
+
+/** @param answers One for each of the call's interrupts, in their order. */
+function decide(paused: PausedCall, answers: ResumeEntry[]): Decision {
+  switch (paused.reason) {
+    case 'tool_call':
+      return { approved: isApproval(answers[0]!) }
+    case 'input_required': {
+      const { forms, requestState } = paused
+      const responses = forms.map((form, index) => [form.key, formResponse(form, answers[index]!)])
+      return {
+        approved: true,
+        input: { inputResponses: Object.fromEntries(responses), requestState },
+      }
     }
-    const inputResponses = {
-      ...plans.get(paused)?.reply?.inputResponses,
-      [form.key]: formResponse(form, answer),
-    }
-    plans.set(paused, {
-      call,
-      approved: true,
-      reply: { inputResponses, requestState: needs?.requestState },
-    })
   }
-  return [...plans.values()]
+}
+
+function plan(paused: PausedCall, decision: Decision): PlannedCall {
+  return { call: paused.call, ...decision, sentBefore: wasSent(paused) }
 }
 
 function unknownInterrupt(): Refusal {

@@ -1,3 +1,4 @@
+/** A value, or a promise of it. */
 export type Awaitable<T> = T | Promise<T>
 
 /** Turns pushed items into an async iterable, for one reader. */
@@ -21,6 +22,39 @@ export class Queue<T> implements AsyncIterable<T> {
       if (this.#items.length === 0) await new Promise<void>((wake) => (this.#wake = wake))
       for (const item of this.#items.splice(0)) yield item
     }
+  }
+}
+
+/** Lets a fixed number of holders in at once, in the order in which they came. */
+export class Semaphore {
+  #free: number
+  readonly #waiting: (() => void)[] = []
+
+  constructor(places: number) {
+    this.#free = places
+  }
+
+  /** Resolves to the function that gives the place back. Calling that twice does no harm. */
+  async acquire(signal?: AbortSignal): Promise<() => void> {
+    signal?.throwIfAborted()
+    let held = true
+    const release = () => {
+      if (!held) return
+      held = false
+      const next = this.#waiting.shift()
+      if (next) next()
+      else this.#free++
+    }
+    if (this.#free > 0) {
+      this.#free--
+      return release
+    }
+    const turn = new Promise<void>((admit) => this.#waiting.push(admit))
+    await (signal ? unlessAborted(turn, signal) : turn).catch((reason: unknown) => {
+      void turn.then(release)
+      throw reason
+    })
+    return release
   }
 }
 
@@ -49,6 +83,7 @@ export async function within<T, Late>(
   }
 }
 
+/** For a `catch` whose failure does not matter. */
 export function ignore(): undefined {
   return undefined
 }

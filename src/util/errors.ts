@@ -13,8 +13,10 @@ const TITLES = {
   503: 'Service Unavailable',
 } as const
 
+/** One of the things wrong with a request, as a 422 lists them. */
 export interface Fault {
   code: RefusalCode
+  /** The field that it is about. */
   name?: string
   message: string
 }
@@ -51,7 +53,7 @@ export class Refusal extends Error {
   }
 }
 
-/** One thrown in a Durable Object comes back over RPC with its fields, but not its class. */
+/** Also recognizes a `Refusal` thrown in a Durable Object, which arrives without its class. */
 export function asRefusal(error: unknown): Refusal | undefined {
   if (error instanceof Refusal) return error
   if (!(error instanceof Error && error.name === 'Refusal')) return undefined
@@ -76,9 +78,26 @@ export class RunError extends CodedError<RunErrorCode> {
 /** Fails one tool call. The message is shown to the model and the client. */
 export class CallError extends CodedError<ToolErrorCode> {
   override readonly name = 'CallError'
+  /** Whether the call reached its tool. If absent, the code tells. */
+  sent: boolean | undefined
+
+  constructor(code: ToolErrorCode, message: string, options?: ErrorOptions & { sent?: boolean }) {
+    super(code, message, options)
+    this.sent = options?.sent
+  }
 }
 
-/** Throw it from `requestMeta` to fail one call with a message that the model and user may see. */
+/**
+ * Throw it from `requestMeta` to fail one call with a message that the model and the user read.
+ *
+ * @example
+ * createApp({
+ *   requestMeta(_request, { metadata }) {
+ *     if (!metadata.ticketId) throw new ToolError('Open a ticket first.')
+ *     return metadata
+ *   },
+ * })
+ */
 export class ToolError extends Error {
   override readonly name = 'ToolError'
 }

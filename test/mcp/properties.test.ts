@@ -1,6 +1,6 @@
 import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { modelToolName } from '../../src/tools/mcp/names.ts'
+import { modelToolName } from '../../src/tools/names.ts'
 import { ReplyReader } from '../../src/tools/mcp/reply.ts'
 import { toolContent } from '../../src/tools/mcp/results.ts'
 

@@ -1,34 +1,109 @@
-import { Client } from '@modelcontextprotocol/client'
-import type { ClientOptions, RequestOptions } from '@modelcontextprotocol/client'
+import { Client, Protocol, SdkError } from '@modelcontextprotocol/client'
+import type { DiscoverResult, Request, RequestOptions } from '@modelcontextprotocol/client'
 import * as z from 'zod'
+import { unlessAborted } from '../../util/async.ts'
+import { McpError } from './errors.ts'
+import { CLIENT_INFO, type SessionHeaders } from './http.ts'
+import { HttpTransport, type TransportOptions } from './transport.ts'
 
-const CLIENT_INFO = { name: 'backchannel', version: '0.1.0' }
-const METHODS = [
-  'tools/list',
-  'tools/call',
-  'resources/list',
-  'resources/templates/list',
-  'resources/read',
-]
+// The only file that makes SDK clients. Each lives for one request: a client cannot be shared
+// between a Worker's requests, and what a handshake found out is plain data that can.
+
+const MODERN_VERSION = '2026-07-28'
 
 export const anyResult = z.looseObject({})
 
-/**
- * The SDK refuses a whole list for one odd entry, and a whole result for one odd block. This
- * client leaves both to be checked piece by piece.
- */
-export class LenientClient extends Client {
-  constructor(options?: ClientOptions) {
-    super(CLIENT_INFO, options)
-    for (const method of METHODS) this.acceptResultType(method, 'complete')
-    // Never 0: the id is also the progress token, and many servers take 0 for none. Random, as a
-    // server without sessions has only the id to tell one user's cancellation from another's.
-    Object.assign(this, { _requestMessageId: 1 + Math.floor(Math.random() * 2 ** 30) })
-  }
+/** What a handshake found out about a server. Later runs use it to skip the handshake. */
+export interface ServerProtocol {
+  version: string
+  hasTools: boolean
+  hasSessions: boolean
+  /** Present for a modern server, and only then. */
+  discover?: DiscoverResult
+  /** When to ask a legacy server again whether it speaks the modern revision. */
+  recheckAt?: number
+  /** How many times in a row it has failed to say so one way or the other. */
+  failedChecks?: number
+}
 
-  /** `callTool()` takes no schema, and only it can mirror arguments into headers. */
-  override request(request: { method: string }, ...rest: unknown[]): Promise<never> {
-    const args = request.method === 'tools/call' ? [anyResult, rest[0] as RequestOptions] : rest
-    return Reflect.apply(super.request, this, [request, ...args]) as Promise<never>
+/** An open line to a server. It has an `id` only if the server keeps sessions. */
+export interface Session extends SessionHeaders {
+  protocol: ServerProtocol
+}
+
+/** A transport's options, and where to leave the work of closing it. */
+export interface ClientOptions extends TransportOptions {
+  waitUntil(work: Promise<unknown>): void
+}
+
+/** Asks a server for the modern revision, and rejects unless it has it. */
+export function discoverServer(options: ClientOptions, signal: AbortSignal) {
+  return handshake(modernClient(), options, signal)
+}
+
+/** The legacy handshake. It declares no elicitation, which would hold a call open across a pause. */
+export function initialize(options: ClientOptions, signal: AbortSignal) {
+  return handshake(new Client(CLIENT_INFO), options, signal)
+}
+
+/** Sends one request in a session that is open already. */
+export function sendRequest<T>(
+  options: ClientOptions & { session: Session },
+  request: Request,
+  schema: z.ZodType<T>,
+  requestOptions: RequestOptions,
+): Promise<T> {
+  const { discover } = options.session.protocol
+  const client = discover ? modernClient() : new Client(CLIENT_INFO)
+  // Leaves the result to `schema`. The SDK would refuse all of it for one odd tool or block.
+  client.acceptResultType(request.method, 'complete')
+  return withTransport(options, async (transport) => {
+    if (discover) await client.connect(transport, { prior: { kind: 'modern', discover } })
+    // The base class attaches a transport without a handshake, which this session has had.
+    else await Protocol.prototype.connect.call(client, transport)
+    return client.request(request, schema, requestOptions)
+  })
+}
+
+function modernClient(): Client {
+  return new Client(CLIENT_INFO, {
+    capabilities: { elicitation: { form: {} } },
+    versionNegotiation: { mode: { pin: MODERN_VERSION } },
+  })
+}
+
+function handshake(
+  client: Client,
+  options: ClientOptions,
+  signal: AbortSignal,
+): Promise<ServerProtocol> {
+  signal.throwIfAborted()
+  return withTransport(options, async (transport) => {
+    await unlessAborted(client.connect(transport), signal).catch((error: unknown) => {
+      throw error instanceof SdkError && error.cause instanceof McpError ? error.cause : error
+    })
+    const found = client.getDiscoverResult()
+    return {
+      version: client.getNegotiatedProtocolVersion()!,
+      hasTools: Boolean(client.getServerCapabilities()?.tools),
+      hasSessions: Boolean(options.session.id),
+      // Without the rest, such as instructions, which can be long and are not used.
+      discover: found && {
+        supportedVersions: found.supportedVersions,
+        capabilities: found.capabilities,
+      },
+    }
+  })
+}
+
+async function withTransport<T>(
+  options: ClientOptions,
+  use: (transport: HttpTransport) => Promise<T>,
+): Promise<T> {
+  const transport = new HttpTransport(options)
+  try {
+    return await use(transport)
+  } finally {
+    options.waitUntil(transport.close())
   }
 }

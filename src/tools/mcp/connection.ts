@@ -1,156 +1,199 @@
-import type { Client, DiscoverResult } from '@modelcontextprotocol/client'
+import type { Request, RequestOptions } from '@modelcontextprotocol/client'
+import type * as z from 'zod'
 import type { Limits } from '../../config/limits.ts'
-import { ignore, within } from '../../util/async.ts'
-import { forget } from './cache.ts'
-import { LenientClient } from './client.ts'
-import { faultOf, httpStatusOf, isTurnedAway, timeOut } from './faults.ts'
+import { ignore, unlessAborted, within } from '../../util/async.ts'
+import { anyResult, sendRequest, type ServerProtocol, type Session } from './client.ts'
+import { faultOf, httpStatusOf, isBadRequest, McpError, provesNotRun } from './errors.ts'
+import { deleteSession, type SessionHeaders } from './http.ts'
+import { negotiate, openLegacy, type Negotiation } from './negotiation.ts'
 import type { Target } from './target.ts'
-import { Transport, type Bounds } from './transport.ts'
+import type { TransportOptions } from './transport.ts'
 
-const MODERN_VERSION = '2026-07-28'
-/** How long closing waits for a handshake, to learn of the session that it must delete. */
+/** How long closing waits for a handshake, to learn which session it must delete. */
 const HANDSHAKE_GRACE_MS = 2000
 
-/** What a handshake found out. Plain data, so later runs can skip the handshake. */
-export type Dialect = {
-  version: string
-  hasTools: boolean
-  sessions: boolean
-  /** Of a modern server only. */
-  discover?: DiscoverResult
+export interface SendOptions
+  extends RequestOptions, Pick<TransportOptions, 'onSend' | 'onAccepted' | 'onRead'> {
+  signal: AbortSignal
+  /** Called when it has become certain that a request which was sent reached no handler. */
+  onRefused?(): void
 }
 
-interface Line {
-  client: Client
-  dialect: Dialect
+export interface ConnectionEvents {
+  /** The server has forgotten this session. */
+  onSessionLost?(session: Session): void
+  /** The server no longer speaks the revision that was assumed. */
+  onProtocolChanged?(): void
 }
 
-/** One run's line to one server, opened when first needed. No two runs share a session. */
+/** One run's connection to one server. It opens a session when it first needs one. */
 export class Connection {
   readonly target: Target
-  /** What is known or assumed of the server. */
-  dialect: Dialect | undefined
-  readonly #handshakeMs: number
-  readonly #bounds: Bounds
-  readonly #transports: Transport[] = []
-  #line: Promise<Line> | undefined
-  #closing: Promise<unknown> | undefined
+  /** What is known or assumed of the server. Without it, the next session begins by asking. */
+  protocol: ServerProtocol | undefined
+  /** What was once known, and is now due to be checked. */
+  previous: ServerProtocol | undefined
 
-  constructor(target: Target, limits: Limits, onRead?: Bounds['onRead']) {
+  readonly #limits: Limits
+  readonly #events: ConnectionEvents
+  #session: Promise<Session> | undefined
+  #handshake: AbortController | undefined
+  #closed = false
+  /** Sessions that this connection opened, and deletes when it closes. */
+  readonly #owned = new Set<SessionHeaders>()
+  /** Such as cancellations, which must arrive before their session is deleted. */
+  readonly #unfinished: Promise<unknown>[] = []
+
+  constructor(target: Target, limits: Limits, events: ConnectionEvents = {}) {
     this.target = target
-    this.#handshakeMs = limits.discoverySeconds * 1000
-    this.#bounds = { maxBytes: limits.bodyBytes, onRead }
+    this.#limits = limits
+    this.#events = events
   }
 
-  open(): Promise<Line> {
-    return (this.#line ??= this.#connect().catch((error: unknown) => {
-      this.#line = undefined
+  /** Goes on in a session of an earlier run. */
+  resume(session: Session): void {
+    this.protocol = session.protocol
+    this.#session = Promise.resolve(session)
+  }
+
+  /** Leaves a session open when the connection closes, for a later run to use or to delete. */
+  keep(session: Session): void {
+    this.#owned.delete(session)
+  }
+
+  /** Parallel callers share one handshake. */
+  open(): Promise<Session> {
+    const opening: Promise<Session> = (this.#session ??= this.#connect().catch((error: unknown) => {
+      if (this.#session === opening) this.#session = undefined
       throw error
     }))
+    return opening
+  }
+
+  /** Gives up on a handshake that is under way, and on all that was assumed of the server. */
+  reset(): void {
+    this.#handshake?.abort(new McpError('timeout'))
+    this.#session = this.protocol = undefined
   }
 
   /**
-   * Sends a request. One that is turned away because the server has forgotten the session, or now
-   * speaks another dialect, did not run: it is sent once more.
+   * Sends a request. It is sent a second time only if the server refused it unread, because the
+   * session is gone or the server now speaks another revision.
    */
-  async use<T>(send: (client: Client) => Promise<T>): Promise<T> {
-    const opening = this.open()
-    const { client, dialect } = await opening
-    try {
-      return await send(client)
-    } catch (error) {
-      if (!isTurnedAway(error)) throw error
-      if (dialect.sessions && !(await this.#isForgotten(client, error))) throw error
-      // Parallel calls share the one new line.
-      if (this.#line === opening) {
-        if (dialect.sessions) this.#line = undefined
-        else this.renegotiate()
+  async request<T>(
+    build: (session: Session) => Request & Pick<RequestOptions, 'headers'>,
+    schema: z.ZodType<T>,
+    options: SendOptions,
+  ): Promise<T> {
+    let outdated: { session: Session; error: unknown } | undefined
+    for (;;) {
+      const opening = this.open()
+      const session = await unlessAborted(opening, options.signal)
+      if (outdated && isSameSetup(outdated.session, session)) throw outdated.error
+      const { headers, ...request } = build(session)
+      try {
+        return await this.send(session, request, schema, { ...options, headers })
+      } catch (error) {
+        const isOutdated = await this.#isOutdated(session, request, error, options.signal)
+        if (isOutdated || provesNotRun(error)) options.onRefused?.()
+        if (!isOutdated) throw error
+        if (this.#session === opening) this.#discard(session)
+        if (outdated) throw error
+        outdated = { session, error }
       }
-      const next = await this.open()
-      const isSame = !next.dialect.sessions && next.dialect.version === dialect.version
-      if (isSame && !dialect.sessions) throw error
-      return send(next.client)
     }
   }
 
-  /** Drops what was assumed of the server, in this run and for later ones. */
-  renegotiate(): void {
-    this.dialect = undefined
-    this.#line = undefined
-    forget(this.target.cacheKey)
+  /** Sends a request in this session, once. */
+  send<T>(session: Session, request: Request, schema: z.ZodType<T>, options: SendOptions) {
+    const { onSend, onAccepted, onRead } = options
+    const client = { ...this.#clientOptions(), session, onSend, onAccepted, onRead }
+    return sendRequest(client, request, schema, options)
   }
 
-  close(): Promise<unknown> {
-    return (this.#closing ??= this.#finish())
+  /** Makes `close()` wait for this work. */
+  waitUntil(work: Promise<unknown>): void {
+    this.#unfinished.push(work.catch(ignore))
   }
 
-  async #finish(): Promise<void> {
-    if (this.#line) await within(HANDSHAKE_GRACE_MS, this.#line.catch(ignore), ignore)
-    await Promise.all(this.#transports.map((transport) => transport.finish()))
+  /** Deletes the sessions that nobody keeps. Never rejects. */
+  async close(): Promise<void> {
+    this.#closed = true
+    if (this.#handshake) {
+      await within(HANDSHAKE_GRACE_MS, Promise.resolve(this.#session).catch(ignore), ignore)
+      this.reset()
+    }
+    await Promise.all(this.#unfinished)
+    const open = [...this.#owned].filter(({ id }) => id)
+    await Promise.all(open.map((session) => deleteSession(this.target, session)))
   }
 
-  /** The specification says 404. Many servers say 400, which a ping tells from a bad request. */
-  async #isForgotten(client: Client, error: unknown): Promise<boolean> {
-    if (httpStatusOf(error) === 404) return true
-    return client.ping({ timeout: this.#handshakeMs }).then(() => false, isTurnedAway)
+  /** Whether the server refuses every request of this session, and not just this one. */
+  async #isOutdated(session: Session, { method }: Request, error: unknown, signal: AbortSignal) {
+    if (!isBadRequest(error)) return false
+    // MCP says 404 for a session that is gone. Many servers say 400, as they do for other faults.
+    if (method === 'tools/list' || (session.id && httpStatusOf(error) === 404)) return true
+    const options = { signal, timeout: this.#limits.discoverySeconds * 1000 }
+    const harmless = this.send(session, { method: 'tools/list' }, anyResult, options)
+    return harmless.then(() => false, isBadRequest)
   }
 
-  async #connect(): Promise<Line> {
-    const known = this.dialect
-    const line = await (known ? this.#reconnect(known) : this.#negotiate())
-    this.dialect = line.dialect
-    return line
+  #discard(session: Session): void {
+    this.#session = undefined
+    if (session.id) return this.#events.onSessionLost?.(session)
+    this.protocol = undefined
+    this.#events.onProtocolChanged?.()
   }
 
-  #reconnect(known: Dialect): Promise<Line> {
-    if (known.discover) return this.#modern(known.discover)
-    return this.#legacy(known.sessions ? undefined : known).catch((error: unknown) => {
-      if (!isTurnedAway(error) && faultOf(error) !== 'invalid_response') throw error
-      forget(this.target.cacheKey)
-      return this.#negotiate()
-    })
+  async #connect(): Promise<Session> {
+    const known = this.protocol
+    if (known && !known.hasSessions) return { protocol: known, version: known.version, cookies: [] }
+
+    const handshake = (this.#handshake = new AbortController())
+    const timeoutMs = this.#limits.discoverySeconds * 1000
+    const timer = setTimeout(() => handshake.abort(new McpError('timeout')), timeoutMs)
+    const negotiation = {
+      signal: handshake.signal,
+      previous: this.previous,
+      newAttempt: () => this.#newAttempt(),
+    }
+    try {
+      const session = await (known ? this.#reopen(known, negotiation) : negotiate(negotiation))
+      this.protocol = session.protocol
+      return session
+    } finally {
+      clearTimeout(timer)
+      if (this.#handshake === handshake) this.#handshake = undefined
+    }
   }
 
-  /** Not the SDK's own fallback: the eras need different capabilities. */
-  #negotiate(): Promise<Line> {
-    return this.#modern().catch((error: unknown) => {
-      if (['timeout', 'unauthorized', 'too_large'].includes(faultOf(error))) throw error
-      return this.#legacy()
-    })
+  async #reopen(known: ServerProtocol, negotiation: Negotiation): Promise<Session> {
+    try {
+      const session = await openLegacy(negotiation)
+      const { recheckAt, failedChecks } = known
+      Object.assign(session.protocol, { recheckAt, failedChecks })
+      return session
+    } catch (error) {
+      if (!isBadRequest(error) && faultOf(error) !== 'invalid_response') throw error
+      this.#events.onProtocolChanged?.()
+      return negotiate(negotiation)
+    }
   }
 
-  async #modern(prior?: DiscoverResult): Promise<Line> {
-    const client = new LenientClient({
-      capabilities: { elicitation: { form: {} } },
-      versionNegotiation: { mode: { pin: MODERN_VERSION } },
-    })
-    await this.#start(client, undefined, prior)
-    return { client, dialect: dialectOf(client) }
+  #newAttempt() {
+    if (this.#closed) throw new McpError('unreachable')
+    const session: SessionHeaders = { cookies: [] }
+    this.#owned.add(session)
+    return { ...this.#clientOptions(), session }
   }
 
-  /** Offers no elicitation: a legacy server would need the call held open across the pause. */
-  async #legacy(sessionless?: Dialect): Promise<Line> {
-    const client = new LenientClient()
-    await this.#start(client, sessionless?.version)
-    return { client, dialect: sessionless ?? dialectOf(client) }
-  }
-
-  async #start(client: Client, version?: string, discover?: DiscoverResult): Promise<void> {
-    if (this.#closing) throw new Error('The connection is closed.')
-    const transport = new Transport(this.target, this.#bounds, version)
-    this.#transports.push(transport)
-    const timeout = this.#handshakeMs
-    const prior = discover && ({ kind: 'modern', discover } as const)
-    // The SDK's timeout leaves out the notification that ends a handshake.
-    await within(timeout, client.connect(transport, { timeout, prior }), timeOut)
+  #clientOptions() {
+    const waitUntil = (work: Promise<unknown>) => this.waitUntil(work)
+    return { target: this.target, maxBytes: this.#limits.bodyBytes, waitUntil }
   }
 }
 
-function dialectOf(client: Client): Dialect {
-  return {
-    version: client.getNegotiatedProtocolVersion()!,
-    hasTools: Boolean(client.getServerCapabilities()?.tools),
-    sessions: Boolean(client.transport?.sessionId),
-    discover: client.getDiscoverResult(),
-  }
+/** Whether a request that failed in one session would be sent just the same in the other. */
+function isSameSetup(one: Session, other: Session): boolean {
+  return !one.id && !other.id && one.protocol.version === other.protocol.version
 }

@@ -1,34 +1,33 @@
 import * as z from 'zod'
 import type { Limits } from '../../config/limits.ts'
+import { unlessAborted } from '../../util/async.ts'
 import { isRecord } from '../../util/json.ts'
-import type { Connection, Dialect } from './connection.ts'
-import { LinkError } from './faults.ts'
-import { modelToolName } from './names.ts'
+import { modelToolName } from '../names.ts'
+import type { Tool } from '../source.ts'
+import type { Connection, SendOptions } from './connection.ts'
+import { McpError } from './errors.ts'
+import { readHeaderParams, type HeaderParam } from './headers.ts'
 
 const MAX_PAGES = 250
 /** For servers that predate cache hints. */
 const LEGACY_TTL_MS = 60_000
 
+/** A tool as its server lists it. Plain data, so that it can be cached. */
 export interface ListedTool {
-  /** As the model knows it. */
-  name: string
+  definition: Tool['definition']
   /** As the server knows it. */
-  tool: string
+  name: string
   title: string | undefined
-  description: string
-  inputSchema: Record<string, unknown>
   readOnly: boolean
-  /** Whether it runs only as a task. */
-  needsTask?: boolean
+  /** Whether a legacy server runs it only as a task. */
+  needsTask: boolean
+  headerParams: HeaderParam[]
 }
 
 export interface Listing {
-  dialect: Dialect
   tools: ListedTool[]
   /** How long the server lets the list be reused. */
   ttlMs: number
-  /** Roughly what the list takes in memory. */
-  chars: number
 }
 
 const pageSchema = z.object({
@@ -38,46 +37,54 @@ const pageSchema = z.object({
 })
 
 /** Fetches every page of a server's tools. A tool too odd to use is left out alone. */
-export async function listTools(connection: Connection, limits: Limits): Promise<Listing> {
-  const { hasTools } = (await connection.open()).dialect
+export async function listTools(
+  connection: Connection,
+  limits: Limits,
+  options: SendOptions,
+): Promise<Listing> {
+  const { hasTools } = (await unlessAborted(connection.open(), options.signal)).protocol
+  if (!hasTools) return { tools: [], ttlMs: LEGACY_TTL_MS }
+
   const tools = new Map<string, ListedTool>()
   const cursors = new Set<string | undefined>()
   let ttlMs = Infinity
   let chars = 0
-
-  for (let cursor: string | undefined; hasTools && !cursors.has(cursor);) {
+  for (let cursor: string | undefined; !cursors.has(cursor);) {
     cursors.add(cursor)
     const request = { method: 'tools/list', params: { cursor } }
-    const timeout = limits.discoverySeconds * 1000
-    const page = await connection.use((client) => client.request(request, pageSchema, { timeout }))
+    const page = await connection.request(() => request, pageSchema, options)
+    const isModern = Boolean(connection.protocol?.discover)
     const listed = page.tools.flatMap((tool) => readTool(connection.target.name, tool) ?? [])
-    chars += JSON.stringify(listed).length
-    if (chars > limits.bodyBytes || cursors.size > MAX_PAGES) throw new LinkError('too_large')
-    for (const tool of listed) if (!tools.has(tool.name)) tools.set(tool.name, tool)
-    ttlMs = Math.min(ttlMs, page.ttlMs)
+    const json = JSON.stringify(listed)
+    chars += json.length
+    if (chars > limits.bodyBytes || cursors.size > MAX_PAGES) throw new McpError('too_large')
+
+    const mirrors = isModern && json.includes('"x-mcp-header"')
+    for (const tool of listed) {
+      const { name, inputSchema } = tool.definition
+      const headerParams = mirrors ? readHeaderParams(inputSchema) : []
+      if (headerParams && !tools.has(name)) tools.set(name, { ...tool, headerParams })
+    }
+    ttlMs = Math.min(ttlMs, isModern ? page.ttlMs : LEGACY_TTL_MS)
     cursor = page.nextCursor ?? undefined
   }
-  // Read last, as a request may have found that the server has changed.
-  const dialect = connection.dialect!
-  const hasHint = dialect.discover && hasTools
-  return { dialect, tools: [...tools.values()], ttlMs: hasHint ? ttlMs : LEGACY_TTL_MS, chars }
+  return { tools: [...tools.values()], ttlMs }
 }
 
-function readTool(server: string, tool: unknown): ListedTool | undefined {
+function readTool(server: string, tool: unknown): Omit<ListedTool, 'headerParams'> | undefined {
   if (!isRecord(tool) || typeof tool.name !== 'string' || !tool.name) return undefined
   const inputSchema = tool.inputSchema ?? {}
-  // Arguments are always an object, so no call could fit such a schema.
+  // Arguments are always an object, so no call could fit a schema of another type.
   if (!isRecord(inputSchema) || ![inputSchema.type ?? 'object'].flat().includes('object')) {
     return undefined
   }
   const annotations = isRecord(tool.annotations) ? tool.annotations : {}
   const title = textOf(tool.title) ?? textOf(annotations.title)
+  const description = textOf(tool.description) ?? title ?? ''
   return {
-    name: modelToolName(server, tool.name),
-    tool: tool.name,
+    definition: { name: modelToolName(server, tool.name), description, inputSchema },
+    name: tool.name,
     title,
-    description: textOf(tool.description) ?? title ?? '',
-    inputSchema,
     readOnly: annotations.readOnlyHint === true,
     needsTask: isRecord(tool.execution) && tool.execution.taskSupport === 'required',
   }

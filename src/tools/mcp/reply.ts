@@ -1,23 +1,24 @@
 import { isJSONRPCResponse } from '@modelcontextprotocol/client'
-import type { JSONRPCMessage, RequestId } from '@modelcontextprotocol/client'
+import type { JSONRPCMessage, JSONRPCResponse, RequestId } from '@modelcontextprotocol/client'
 import { createParser } from 'eventsource-parser'
 import { ignore, unlessAborted } from '../../util/async.ts'
+import { CallError } from '../../util/errors.ts'
 import { structureFault } from '../../util/json-structure.ts'
 import { isRecord } from '../../util/json.ts'
-import { parseExactJson } from './exact-json.ts'
-import { LinkError } from './faults.ts'
+import { parseExactJson } from '../../util/exact-json.ts'
+import { McpError } from './errors.ts'
 
-/** After an event that is not MCP, how long the answer has to follow. */
+/** How long to wait for the answer after an event that is not MCP. */
 const GARBAGE_GRACE_MS = 1000
 /** The wait before a stream is resumed, unless the server asks for a longer one. */
 const RESUME_MS = 100
-/** Each request of the server's costs a request of ours. */
+/** A server may ask things of us in its reply, such as a ping. Each answer costs a subrequest. */
 const MAX_SERVER_REQUESTS = 100
 
 /** A default reader takes 4 KiB at a time, and each read is costly. */
 const READ_BYTES = 65_536
 
-export interface Exchange {
+export interface ReplyOptions {
   id: RequestId
   /** For the reply as a whole, so that endless progress ends too. */
   maxBytes: number
@@ -30,36 +31,35 @@ export interface Exchange {
   resume: ((lastEventId: string) => Promise<Response>) | undefined
 }
 
-/**
- * Reads the reply to one request. The SDK's reader has no bounds, and leaves a request to its
- * timeout when the reply holds no answer.
- */
+/** Reads the reply to one request, be it JSON or an event stream, within bounds. */
 export class ReplyReader {
-  readonly #exchange: Exchange
-  #answer: JSONRPCMessage | undefined
+  /** Settles when the body goes on or ends after the answer. */
+  rest: Promise<unknown> | undefined
+  readonly #options: ReplyOptions
+  #answer: JSONRPCResponse | undefined
   #bytes = 0
   #serverRequests = 0
   #lastEventId: string | undefined
   #resumeMs = RESUME_MS
   #garbageTimer: number | null = null
 
-  constructor(exchange: Exchange) {
-    this.#exchange = exchange
+  constructor(options: ReplyOptions) {
+    this.#options = options
   }
 
-  /** Resolves to the answer as soon as it is there, or rejects with a `LinkError`. */
-  async read(response: Response): Promise<JSONRPCMessage> {
+  /** Resolves to the answer as soon as it is there, or rejects with an `McpError`. */
+  async read(response: Response): Promise<JSONRPCResponse> {
     const type = response.headers.get('Content-Type') ?? ''
     try {
       if (/^text\/event-stream/i.test(type)) await this.#readEvents(response)
       else if (/^application\/json/i.test(type)) await this.#readJson(response)
     } catch (cause) {
-      if (cause instanceof LinkError) throw cause
-      throw new LinkError('unreachable', { cause })
+      if (cause instanceof McpError || cause instanceof CallError) throw cause
+      throw new McpError('unreachable', { cause })
     } finally {
       clearTimeout(this.#garbageTimer)
     }
-    if (!this.#answer) throw new LinkError('invalid_response')
+    if (!this.#answer) throw new McpError('invalid_response')
     return this.#answer
   }
 
@@ -70,7 +70,7 @@ export class ReplyReader {
   }
 
   async #readEvents(response: Response): Promise<void> {
-    const { resume, controller } = this.#exchange
+    const { resume, controller } = this.#options
     for (;;) {
       const resumedAt = this.#lastEventId
       const parser = createParser({
@@ -82,58 +82,59 @@ export class ReplyReader {
       })
       await this.#pump(response, parser.feed)
       if (this.#answer || this.#garbageTimer) return
-      if (!resume || this.#lastEventId === resumedAt) throw new LinkError('unreachable')
+      if (!resume || this.#lastEventId === resumedAt) throw new McpError('unreachable')
       await scheduler.wait(this.#resumeMs, { signal: controller.signal })
-      response = await resume(this.#lastEventId!)
-      if (!response.ok) throw new LinkError('unreachable')
+      response = await resume(this.#lastEventId!).catch((cause: unknown) => {
+        // The request itself was accepted, so this must not look like its refusal.
+        throw new McpError('unreachable', { cause })
+      })
     }
   }
 
   /** Feeds the body as text, until the answer or the end. A cut stream ends like any other. */
   async #pump({ body }: Response, feed: (text: string) => void): Promise<void> {
-    const { maxBytes, onRead, controller } = this.#exchange
+    const { maxBytes, onRead, controller } = this.#options
     if (!body) return
     const reader = body.getReader({ mode: 'byob' })
     const read = () => reader.read(new Uint8Array(READ_BYTES)).catch(ignore)
     const decoder = new TextDecoder()
     while (!this.#answer) {
       const chunk = await unlessAborted(read(), controller.signal)
-      if (!chunk && !this.#lastEventId) throw new LinkError('unreachable')
+      if (!chunk && !this.#lastEventId) throw new McpError('unreachable')
       if (!chunk || chunk.done) return
       this.#bytes += chunk.value.length
-      if (this.#bytes > maxBytes) throw new LinkError('too_large')
+      if (this.#bytes > maxBytes) throw new McpError('too_large')
       onRead?.(chunk.value.length)
       feed(decoder.decode(chunk.value, { stream: true }))
     }
-    // Read to its end, a connection can be used again.
-    void read()
+    this.rest = read()
   }
 
   #take(text: string): void {
     const parsed = parseExactJson(text)
-    if (parsed === undefined && structureFault(text)) throw new LinkError('too_large')
+    if (parsed === undefined && structureFault(text)) throw new McpError('too_large')
     for (const message of [parsed].flat()) {
       if (this.#answer) return
       if (isRecord(message) && typeof message.method === 'string') this.#pass(message)
-      else this.#answer = answerTo(this.#exchange.id, message) ?? this.#onGarbage()
+      else this.#answer = answerTo(this.#options.id, message) ?? this.#onGarbage()
     }
   }
 
   #pass(message: Record<string, unknown>): void {
     if ('id' in message && ++this.#serverRequests > MAX_SERVER_REQUESTS) {
-      throw new LinkError('too_large')
+      throw new McpError('too_large')
     }
-    this.#exchange.onMessage(message as JSONRPCMessage)
+    this.#options.onMessage(message as JSONRPCMessage)
   }
 
   #onGarbage(): undefined {
-    const giveUp = () => this.#exchange.controller.abort(new LinkError('invalid_response'))
+    const giveUp = () => this.#options.controller.abort(new McpError('invalid_response'))
     this.#garbageTimer ??= setTimeout(giveUp, GARBAGE_GRACE_MS)
   }
 }
 
-/** Rebuilt, as the SDK ignores an answer with a stray member such as `"error": null`. */
-function answerTo(id: RequestId, message: unknown): JSONRPCMessage | undefined {
+/** The answer to this request, if the message is that. Stray members, like `"error": null`, go. */
+function answerTo(id: RequestId, message: unknown): JSONRPCResponse | undefined {
   if (!isRecord(message) || String(message.id) !== String(id)) return undefined
   const { result, error } = message
   if (isRecord(result) && !isRecord(result._meta)) delete result._meta

@@ -1,12 +1,18 @@
 import * as z from 'zod'
 import { ignore } from '../../util/async.ts'
 import { CallError } from '../../util/errors.ts'
-import type { CallOutcome, Invocation, Send } from './calls.ts'
-import type { ListedTool } from './listing.ts'
-import { modelToolName } from './names.ts'
+import { modelToolName } from '../names.ts'
+import type { CallOutcome, Invocation, Tool } from '../source.ts'
+import type { Call } from './call.ts'
 import { resourceContent } from './results.ts'
 
-export type Perform = (send: Send, invocation: Invocation) => Promise<CallOutcome>
+/** A tool that the service makes of a server's resources. */
+export interface ResourceTool {
+  definition: Tool['definition']
+  name: string
+  title: string
+  perform(call: Call, invocation: Invocation): Promise<CallOutcome>
+}
 
 const text = z.string().optional().catch(undefined)
 /** Keeps only these fields, so no `_meta` gets through. An odd entry is left empty. */
@@ -22,62 +28,50 @@ const pageSchema = z.object({ resources: entries, resourceTemplates: entries, ne
 const readSchema = z.object({ contents: z.array(z.unknown()) })
 
 /** Two tools that let the model list and read a server's resources. */
-export function resourceTools(server: string): [ListedTool, Perform][] {
-  const describe = (
-    tool: string,
-    title: string,
-    description: string,
-    inputSchema: ListedTool['inputSchema'],
-  ) => ({
-    name: modelToolName(server, tool),
-    tool,
-    title,
-    description,
-    inputSchema: { type: 'object', ...inputSchema },
-    readOnly: true,
-  })
-  const list = describe(
-    'resources/list',
-    'List resources',
-    `Lists the resources of the server "${server}".`,
-    {
-      properties: {
-        cursor: { type: 'string', description: 'The nextCursor of the previous page.' },
-      },
-    },
-  )
-  const read = describe(
-    'resources/read',
-    'Read a resource',
-    `Reads a resource of the server "${server}".`,
-    {
-      properties: { uri: { type: 'string' } },
-      required: ['uri'],
-    },
-  )
+export function resourceTools(server: string): ResourceTool[] {
+  const cursor = { type: 'string', description: 'The nextCursor of the previous page.' }
   return [
-    [list, (send, { args }) => listResources(send, args.cursor)],
-    [read, (send, { args }) => readResource(send, server, args.uri)],
+    {
+      name: 'resources/list',
+      title: 'List resources',
+      definition: {
+        name: modelToolName(server, 'resources/list'),
+        description: `Lists the resources of the server "${server}".`,
+        inputSchema: { type: 'object', properties: { cursor } },
+      },
+      perform: (call, { args }) => listResources(call, args.cursor),
+    },
+    {
+      name: 'resources/read',
+      title: 'Read a resource',
+      definition: {
+        name: modelToolName(server, 'resources/read'),
+        description: `Reads a resource of the server "${server}".`,
+        inputSchema: { type: 'object', properties: { uri: { type: 'string' } }, required: ['uri'] },
+      },
+      perform: (call, { args }) => readResource(call, server, args.uri),
+    },
   ]
 }
 
-async function listResources(send: Send, given: unknown): Promise<CallOutcome> {
+async function listResources(call: Call, given: unknown): Promise<CallOutcome> {
   const cursor = typeof given === 'string' && given ? given : undefined
-  const [page, more] = await send(undefined, (client, _meta, { signal, timeout }) => {
-    const list = (method: string) =>
-      client.request({ method, params: { cursor } }, pageSchema, { signal, timeout })
-    // Servers without templates often answer with an error rather than an empty list.
-    const templates = cursor ? undefined : list('resources/templates/list').catch(ignore)
-    return Promise.all([list('resources/list'), templates])
-  })
-  return { content: JSON.stringify({ ...page, resourceTemplates: more?.resourceTemplates }) }
+  const list = (method: string) =>
+    call.request({ build: () => ({ method, params: { cursor } }), schema: pageSchema })
+  // Servers without templates often answer with an error rather than an empty list.
+  const templates = cursor ? undefined : list('resources/templates/list').catch(ignore)
+  const page = await list('resources/list').finally(() => templates)
+  const resourceTemplates = (await templates)?.resourceTemplates
+  return { type: 'result', content: JSON.stringify({ ...page, resourceTemplates }) }
 }
 
-async function readResource(send: Send, serverId: string, uri: unknown): Promise<CallOutcome> {
+async function readResource(call: Call, serverId: string, uri: unknown): Promise<CallOutcome> {
   if (typeof uri !== 'string') throw new CallError('invalid_arguments', '"uri" must be a string.')
-  // Not `readResource()`, whose cache takes no account of `_meta`.
-  const result = await send({ method: 'resources/read', serverId, uri }, (client, _meta, options) =>
-    client.request({ method: 'resources/read', params: { uri, _meta } }, readSchema, options),
-  )
-  return { content: resourceContent(result.contents) }
+  // Not the SDK's `readResource()`, whose cache takes no account of `_meta`.
+  const { contents } = await call.request({
+    described: { method: 'resources/read', serverId, uri },
+    build: () => ({ method: 'resources/read', params: { uri } }),
+    schema: readSchema,
+  })
+  return { type: 'result', content: resourceContent(contents) }
 }

@@ -2,10 +2,10 @@ import type { ContentPart } from '@ag-ui/core'
 import * as z from 'zod'
 import { CallError } from '../../util/errors.ts'
 import { canonicalJson, isRecord } from '../../util/json.ts'
-import { parseExactJson } from './exact-json.ts'
+import { parseExactJson } from '../../util/exact-json.ts'
+import type { ToolContent } from '../source.ts'
 
-/** Plain text, or parts if there is media among it. Built field by field, so no `_meta` gets in. */
-export type ToolContent = string | ContentPart[]
+// Content is built field by field, so a server's `_meta` cannot get into it.
 
 const UNREADABLE = textPart('[A part of the result is of a kind that cannot be shown.]')
 
@@ -28,10 +28,11 @@ const blockSchema = z.discriminatedUnion('type', [
   }),
 ])
 
+/** The content of a `tools/call` result. Throws a `CallError` if the tool says that it failed. */
 export function toolContent(result: Record<string, unknown>): ToolContent {
   const { content, structuredContent, isError } = result
   const parts = [content ?? []].flat().map(blockPart)
-  // Beside content, a null is how some servers spell "none".
+  // Some servers send `null` beside their content, to mean that there is nothing structured.
   const structured = parts.length > 0 ? (structuredContent ?? undefined) : structuredContent
   if (structured !== undefined && !repeats(parts, structured)) {
     parts.push(textPart(JSON.stringify(structured)))
@@ -42,6 +43,7 @@ export function toolContent(result: Record<string, unknown>): ToolContent {
   return join(parts)
 }
 
+/** The content of a `resources/read` result. */
 export function resourceContent(contents: unknown[]): ToolContent {
   return join(contents.map((resource) => resourceSchema.safeParse(resource).data ?? UNREADABLE))
 }

@@ -1,9 +1,11 @@
 import type { ServerConfig } from '../../config/servers.ts'
 import type { ServerFault } from '../../protocol/codes.ts'
-import { refresh, ttlMsOf, type DiscoveryContext } from './catalog.ts'
+import { isAllowed } from '../policy.ts'
 import { Connection } from './connection.ts'
-import { targetOf } from './target.ts'
-import { isAllowed } from './toolbox.ts'
+import type { DiscoveryContext } from './context.ts'
+import { refresh, ttlMsOf } from './discovery.ts'
+import { FetchQueue } from './fetch-queue.ts'
+import { targetOf, type Target } from './target.ts'
 
 const HINTS: Record<ServerFault | 'uncached', string> = {
   timeout: 'It did not list its tools within discoverySeconds.',
@@ -17,23 +19,30 @@ const HINTS: Record<ServerFault | 'uncached', string> = {
     'Its tool list is not reused, which costs each run a round trip. Give the list a ttlMs on the server, or set toolsTtlSeconds.',
 }
 
-/** Asks a server afresh how it is. The answer holds no URL or credential. */
-export async function serverStatus(
-  server: ServerConfig,
+/** Asks each server afresh how it is, and answers by name. The answers hold no URL or credential. */
+export async function serverStatuses(
+  servers: ServerConfig[],
   userToken: string | undefined,
-  context: DiscoveryContext,
+  context: Omit<DiscoveryContext, 'queue'>,
 ) {
-  const connection = new Connection(targetOf(server, userToken), context.limits)
-  const found = await refresh(connection, context).finally(() =>
+  const shared = { ...context, queue: new FetchQueue() }
+  const ask = async (server: ServerConfig) =>
+    [server.name, await statusOf(targetOf(server, userToken), shared)] as const
+  return Object.fromEntries(await Promise.all(servers.map(ask)))
+}
+
+async function statusOf(target: Target, context: DiscoveryContext) {
+  const connection = new Connection(target, context.limits)
+  const { listing, protocol, failure } = await refresh(connection, context).finally(() =>
     context.waitUntil(connection.close()),
   )
-  if ('fault' in found) return { reachable: false, reason: found.fault, hint: HINTS[found.fault] }
+  if (failure) return { reachable: false, reason: failure.fault, hint: HINTS[failure.fault] }
 
-  const toolsTtlSeconds = ttlMsOf(connection, found.listing) / 1000
+  const toolsTtlSeconds = ttlMsOf(target, listing!) / 1000
   return {
     reachable: true,
-    protocolVersion: found.listing.dialect.version,
-    tools: found.listing.tools.filter(({ tool }) => isAllowed(server, tool)).length,
+    protocolVersion: protocol?.version,
+    tools: listing!.tools.filter(({ name }) => isAllowed(target, name)).length,
     toolsTtlSeconds,
     hint: toolsTtlSeconds === 0 ? HINTS.uncached : undefined,
   }

@@ -2,7 +2,7 @@ import type { ServerConfig } from '../../config/servers.ts'
 
 /** A server together with the credential that one caller reaches it with. */
 export interface Target extends ServerConfig {
-  /** Equal for two targets only if what is known of one holds for the other. */
+  /** Callers share what is known of a server only if they have the same key. */
   cacheKey: string
 }
 

@@ -1,117 +1,153 @@
-import { StreamableHTTPClientTransport } from '@modelcontextprotocol/client'
+import { PROTOCOL_VERSION_META_KEY } from '@modelcontextprotocol/client'
 import type { JSONRPCMessage, JSONRPCRequest, RequestId } from '@modelcontextprotocol/client'
+import type { Transport, TransportSendOptions } from '@modelcontextprotocol/client'
 import { ignore, within } from '../../util/async.ts'
-import { LinkError } from './faults.ts'
-import { ReplyReader, type Exchange } from './reply.ts'
+import { encodeHeaderValue } from './headers.ts'
+import { discardBody, fetchServer, type SessionHeaders } from './http.ts'
+import { ReplyReader } from './reply.ts'
 import type { Target } from './target.ts'
 
-/** How long a closing transport waits for its cancellations, and then for its DELETE. */
-const FAREWELL_MS = { cancel: 1000, delete: 5000 }
-const CANCELLATIONS = ['notifications/cancelled', 'tasks/cancel']
-/** All that the SDK gets to see of a response, besides its status. */
-const SDK_HEADERS = ['Location', 'Mcp-Session-Id']
+/** How long closing waits for an answered reply to end, and for a cancellation to be delivered. */
+const CLOSE_MS = { reply: 250, cancellation: 1000 }
 
-type SendOptions = Parameters<StreamableHTTPClientTransport['send']>[1]
-
-export type Bounds = Pick<Exchange, 'maxBytes' | 'onRead'>
-
-interface OpenRequest {
-  controller: AbortController
-  reply?: { response: Response; url: string | URL; init: RequestInit }
+export interface TransportOptions {
+  target: Target
+  session: SessionHeaders
+  /** The most that one reply may hold. */
+  maxBytes: number
+  /** Called just before the request leaves. A throw keeps it from leaving. */
+  onSend?(): void
+  /** Called when the server has accepted the request, before its reply is read. */
+  onAccepted?(): void
+  /** Called for each piece of the reply. A throw fails the request. */
+  onRead?(bytes: number): void
 }
 
-/** The SDK's transport for headers, sessions and redirects. Replies go to a `ReplyReader`. */
-export class Transport extends StreamableHTTPClientTransport {
-  readonly #target: Target
-  readonly #bounds: Bounds
-  readonly #requests = new Map<unknown, OpenRequest>()
-  readonly #cancellations: Promise<void>[] = []
+/**
+ * MCP's streamable HTTP, for one request and the messages that go with it.
+ *
+ * The SDK's own transport reads replies without any bound, rounds long integers, waits out the
+ * timeout when a reply holds no answer, and keeps a stream open that nothing here listens to.
+ */
+export class HttpTransport implements Transport {
+  readonly hasPerRequestStream = true
+  onmessage?: Transport['onmessage']
+  onclose?: Transport['onclose']
 
-  /** @param protocolVersion Skips the handshake, for a legacy server that keeps no session. */
-  constructor(target: Target, bounds: Bounds, protocolVersion?: string) {
-    super(new URL(target.url), {
-      fetch: (url, init) => this.#fetchForSdk(url, init),
-      requestInit: { headers: target.headers },
-      // The SDK takes any session id as a finished handshake, and sends no header for this one.
-      ...(protocolVersion && { protocolVersion, sessionId: '' }),
-    })
-    this.#target = target
-    this.#bounds = bounds
+  readonly #options: TransportOptions
+  /**
+   * The request's id on the wire. The SDK counts from 0 for each client, but an id must be unique
+   * in a session, which many clients share, and without a session it alone tells a server whose
+   * call to cancel. It is also the progress token, so it is never 0, which servers take for none.
+   */
+  readonly #wireId = 1 + Math.floor(Math.random() * (2 ** 31 - 2))
+  readonly #request = new AbortController()
+  readonly #notifications = new AbortController()
+  #restOfReply: Promise<unknown> | undefined
+  #cancellation: Promise<void> | undefined
+  #closing: Promise<void> | undefined
+
+  constructor(options: TransportOptions) {
+    this.#options = options
   }
 
-  override send(message: JSONRPCMessage, options?: SendOptions): Promise<void> {
-    const isRequest = 'method' in message && 'id' in message
-    const sent = isRequest ? this.#request(message, options) : super.send(message, options)
-    if ('method' in message && CANCELLATIONS.includes(message.method)) {
-      this.#cancellations.push(sent.catch(ignore))
-      // Without a session, a server may know which call is meant only by its connection closing.
-      this.#requests.get(message.params?.requestId)?.controller.abort()
-    }
-    return sent
+  async start(): Promise<void> {}
+
+  setProtocolVersion(version: string): void {
+    this.#options.session.version = version
   }
 
-  /** Drops every open request, and ends the session if there is one. */
-  async finish(): Promise<void> {
-    if (this.#cancellations.length > 0) {
-      await within(FAREWELL_MS.cancel, Promise.all(this.#cancellations), ignore)
-    }
-    for (const { controller } of this.#requests.values()) controller.abort()
-    await this.terminateSession().catch(ignore)
-    await this.close()
+  send(message: JSONRPCMessage, options?: TransportSendOptions): Promise<void> {
+    if ('method' in message && 'id' in message) return this.#sendRequest(message, options)
+    if (!('method' in message) || message.method !== 'notifications/cancelled')
+      return this.#notify(message)
+    const params = { ...message.params, requestId: this.#wireId }
+    return (this.#cancellation = this.#notify({ ...message, params }))
   }
 
-  async #request(message: JSONRPCRequest, options: SendOptions): Promise<void> {
-    const controller = new AbortController()
-    const request: OpenRequest = { controller }
-    this.#requests.set(message.id, request)
-    options?.requestSignal?.addEventListener('abort', () => controller.abort())
-    try {
-      await super.send(message, { ...options, requestSignal: controller.signal })
-      this.onmessage?.(await this.#read(message.id, request))
-    } catch (error) {
-      controller.abort()
-      throw error
-    } finally {
-      this.#requests.delete(message.id)
-    }
+  /** Drops the request if it is still open. That is how a modern server is told to cancel it. */
+  close(): Promise<void> {
+    return (this.#closing ??= this.#shutDown())
   }
 
-  #read(id: RequestId, { controller, reply }: OpenRequest): Promise<JSONRPCMessage> {
-    const { response, url, init } = reply!
-    const headers = init.headers as Headers
+  async #shutDown(): Promise<void> {
+    // A connection can be used again only if its reply was read to the end.
+    if (this.#restOfReply) await within(CLOSE_MS.reply, this.#restOfReply, ignore)
+    this.#request.abort()
+    if (this.#cancellation)
+      await within(CLOSE_MS.cancellation, this.#cancellation.catch(ignore), ignore)
+    this.#notifications.abort()
+    this.onclose?.()
+  }
+
+  async #sendRequest(request: JSONRPCRequest, options?: TransportSendOptions): Promise<void> {
+    const { target, session, maxBytes, onSend, onAccepted, onRead } = this.#options
+    const { signal } = this.#request
+    options?.requestSignal?.addEventListener('abort', () => this.#request.abort())
+    const routing = routingHeaders(request)
+    const body = JSON.stringify(withId(request, this.#wireId))
+    const headers = { ...options?.headers, ...routing, ...POST_HEADERS }
+
+    onSend?.()
+    const response = await fetchServer(target, session, { method: 'POST', headers, body, signal })
+    onAccepted?.()
+    if (request.method === 'initialize')
+      session.id = response.headers.get('Mcp-Session-Id') || undefined
+
     const resume = (lastEventId: string) => {
-      headers.set('Last-Event-ID', lastEventId)
-      return this.#fetch(url, { ...init, method: 'GET', body: null })
+      const headers = { Accept: 'text/event-stream', 'Last-Event-ID': lastEventId }
+      return fetchServer(target, session, { method: 'GET', headers, signal })
     }
-    return new ReplyReader({
-      ...this.#bounds,
-      id,
-      controller,
-      onMessage: (message) => this.onmessage?.(message),
-      // Only a modern request has this header, and a modern stream cannot be resumed.
-      resume: headers.has('Mcp-Method') ? undefined : resume,
-    }).read(response)
-  }
-
-  async #fetchForSdk(url: string | URL, init: RequestInit = {}): Promise<Response> {
-    // Nothing here listens to a server outside a call, so spare it the standing stream.
-    if (init.method === 'GET') return new Response(null, { status: 405 })
-    // The SDK closes itself on a failed handshake, which may have opened a session all the same.
-    if (init.method === 'DELETE') init.signal = AbortSignal.timeout(FAREWELL_MS.delete)
-    const response = await this.#fetch(url, init)
-
-    const sent = JSON.parse(String(init.body ?? '{}'))
-    const request = response.ok && sent.method && this.#requests.get(sent.id)
-    if (request) request.reply = { response, url, init }
-    // An error's body may echo `_meta`. Unread, it can reach no one.
-    else await response.body?.cancel().catch(ignore)
-    const headers = SDK_HEADERS.map((name) => [name, response.headers.get(name) ?? ''])
-    return new Response(null, { status: response.ok ? 202 : response.status, headers })
-  }
-
-  #fetch(url: string | URL, init: RequestInit): Promise<Response> {
-    return (this.#target.service ?? globalThis).fetch(url, init).catch((cause: unknown) => {
-      throw new LinkError('unreachable', { cause })
+    const reader = new ReplyReader({
+      id: this.#wireId,
+      maxBytes,
+      controller: this.#request,
+      onRead,
+      onMessage: (message) => this.#receive(message, request.id),
+      // Only legacy revisions can resume a stream.
+      resume: routing ? undefined : resume,
     })
+    const answer = await reader.read(response)
+    this.#restOfReply = reader.rest
+    this.onmessage?.({ ...answer, id: request.id })
+  }
+
+  #receive(message: JSONRPCMessage, requestId: RequestId): void {
+    if ('method' in message && message.method === 'notifications/progress') {
+      if (String(message.params?.progressToken) !== String(this.#wireId)) return
+      message = { ...message, params: { ...message.params, progressToken: requestId } }
+    }
+    this.onmessage?.(message)
+  }
+
+  /** Sends a message that has no answer: a notification, or a response to the server. */
+  async #notify(message: JSONRPCMessage): Promise<void> {
+    const { target, session } = this.#options
+    const { signal } = this.#notifications
+    const request = { headers: POST_HEADERS, body: JSON.stringify(message), signal }
+    await discardBody(await fetchServer(target, session, { method: 'POST', ...request }))
+  }
+}
+
+const POST_HEADERS = {
+  'Content-Type': 'application/json',
+  Accept: 'application/json, text/event-stream',
+}
+
+function withId(request: JSONRPCRequest, id: number): JSONRPCRequest {
+  const _meta = request.params?._meta
+  if (_meta?.progressToken === undefined) return { ...request, id }
+  return { ...request, id, params: { ...request.params, _meta: { ..._meta, progressToken: id } } }
+}
+
+/** The headers that a modern request must have. `undefined` for a legacy one. */
+function routingHeaders({ method, params }: JSONRPCRequest): Record<string, string> | undefined {
+  const version = params?._meta?.[PROTOCOL_VERSION_META_KEY]
+  if (typeof version !== 'string') return undefined
+  const name = params?.name ?? params?.uri
+  return {
+    'MCP-Protocol-Version': version,
+    'Mcp-Method': method,
+    ...(typeof name === 'string' && { 'Mcp-Name': encodeHeaderValue(name) }),
   }
 }

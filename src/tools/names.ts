@@ -1,8 +1,9 @@
-import { legalToolName, TOOL_NAME } from '../../util/text.ts'
+import { legalToolName, TOOL_NAME } from '../util/text.ts'
 
-const SEPARATOR = '__'
-/** Leaves room for the hash in 64 characters, and for a tool's name after a long server's. */
-const ROOM = { all: 55, server: 24 }
+/** Stands between a server's name and a tool's. */
+export const SEPARATOR = '__'
+/** A name has at most 64 characters. These leave room for a hash, and for the tool's own name. */
+const MAX_CHARS = { readable: 55, server: 24 }
 
 /**
  * The name that the model knows a tool by. It depends on nothing but the two names, so it stays
@@ -12,13 +13,13 @@ export function modelToolName(server: string, tool: string): string {
   const name = server + SEPARATOR + tool
   const isUnambiguous = name.indexOf(SEPARATOR) === server.length
   if (isUnambiguous && TOOL_NAME.test(name)) return name
-  const readable = legalToolName(server.slice(0, ROOM.server) + SEPARATOR + tool)
-  return `${readable.slice(0, ROOM.all)}_${fnv1a(JSON.stringify([server, tool]))}`
+  const readable = legalToolName(server.slice(0, MAX_CHARS.server) + SEPARATOR + tool)
+  return `${readable.slice(0, MAX_CHARS.readable)}_${fnv1a(JSON.stringify([server, tool]))}`
 }
 
-/** Whether a name has the form of this server's, be there such a tool or not. */
+/** Whether a name begins as this server's tool names do. The tool need not exist. */
 export function isToolOf(server: string, name: string): boolean {
-  const prefixes = [server, server.slice(0, ROOM.server)].map((form) =>
+  const prefixes = [server, server.slice(0, MAX_CHARS.server)].map((form) =>
     legalToolName(form + SEPARATOR),
   )
   return prefixes.some((prefix) => name.startsWith(prefix))

@@ -1,13 +1,15 @@
 import type { MCPRequestMetaInput } from '@tanstack/ai'
-import type { RequestMetaHook, User } from '../../config/options.ts'
-import type { ServerConfig } from '../../config/servers.ts'
-import type { Metadata } from '../../metadata/index.ts'
-import { CallError, ToolError } from '../../util/errors.ts'
-import { isRecord } from '../../util/json.ts'
+import type { RequestMetaHook, User } from '../config/options.ts'
+import type { Metadata } from '../metadata/index.ts'
+import { CallError, ToolError } from '../util/errors.ts'
+import { isRecord } from '../util/json.ts'
+import { parseExactJson } from '../util/exact-json.ts'
+import type { Policy } from './policy.ts'
 
 /** MCP reserves any prefix whose second label is `mcp` or `modelcontextprotocol`. */
 const RESERVED_PREFIX = /^[^./]+\.(?:mcp|modelcontextprotocol)(?:\.[^/]*)?\//i
 
+/** All that goes into a request's `_meta`. */
 export interface MetaSource {
   /** The browser's fields and the pins. */
   metadata: Metadata
@@ -17,21 +19,17 @@ export interface MetaSource {
   traceparent: string | undefined
 }
 
-export function hasRequiredFields(server: ServerConfig, metadata: Metadata): boolean {
-  return (server.metadata.require ?? []).every((name) => Object.hasOwn(metadata, name))
-}
-
 /** The one place where a request's `_meta` is made. */
 export async function buildMeta(
   source: MetaSource,
-  server: ServerConfig,
+  policy: Policy,
   request: MCPRequestMetaInput,
 ): Promise<Record<string, unknown> | undefined> {
-  const fields = allowedFields(server, source.metadata)
+  const fields = allowedFields(policy, source.metadata)
   const chosen = source.hook ? await askHook(source, request, fields) : fields
   const meta = {
     ...Object.fromEntries(Object.entries(chosen).filter(([key]) => !isReserved(key))),
-    ...allowedFields(server, source.user?.pinned ?? {}),
+    ...allowedFields(policy, source.user?.pinned ?? {}),
     ...(source.traceparent && { traceparent: source.traceparent }),
   }
   return Object.keys(meta).length > 0 ? meta : undefined
@@ -41,7 +39,7 @@ function isReserved(key: string): boolean {
   return key === 'progressToken' || RESERVED_PREFIX.test(key)
 }
 
-function allowedFields({ metadata: { allow } }: ServerConfig, fields: Metadata): Metadata {
+function allowedFields({ metadata: { allow } }: Policy, fields: Metadata): Metadata {
   if (!allow) return fields
   return Object.fromEntries(Object.entries(fields).filter(([name]) => allow.includes(name)))
 }
@@ -68,5 +66,7 @@ async function askHook(
 }
 
 function copy<T>(value: T): T {
-  return JSON.parse(JSON.stringify(value))
+  const copied = parseExactJson(JSON.stringify(value))
+  if (copied === undefined) throw new RangeError('The value is too large or too deeply nested.')
+  return copied as T
 }

@@ -1,0 +1,29 @@
+import type { Config, RunSettings } from '../config/config.ts'
+import type { SessionStore } from '../tools/sessions.ts'
+import type { Memory } from '../util/memory.ts'
+import type { PlannedCall } from './calls.ts'
+import type { Pause, PauseStore } from './pause.ts'
+import type { RunRequest } from './request.ts'
+
+/** What the Worker, or a thread's Durable Object, lends to a run. */
+export interface RunHost {
+  config: Config
+  pauses: PauseStore
+  /** Where sessions last between runs. Without it, they last for one run and its pauses. */
+  sessions?: SessionStore
+  /** The isolate's memory, which the run's events and the replies of tools are taken from. */
+  memory?: Memory
+  /** Called just before a write is sent. If this throws, it is not sent. */
+  beforeWrite?(toolCallId: string): void
+  waitUntil(work: Promise<unknown>): void
+}
+
+/** A run that can no longer be refused. */
+export interface AdmittedRun {
+  request: RunRequest
+  settings: RunSettings
+  /** The pause that it answers, which has been taken from the store. */
+  pause: Pause | undefined
+  /** That pause's calls. Empty if there is none. */
+  resumed: PlannedCall[]
+}

@@ -1,0 +1,188 @@
+import type { RunFinishedOutcome } from '@ag-ui/core'
+import type { Message, RunEvent } from '../protocol/events.ts'
+import { closePause } from '../protocol/open-calls.ts'
+import { scopeOf, scopesDiffer } from '../tools/scope.ts'
+import { Sessions, type SavedSession } from '../tools/sessions.ts'
+import { createSources, endSavedSessions } from '../tools/sources.ts'
+import { Toolbox } from '../tools/toolbox.ts'
+import { RunBudget } from './budget.ts'
+import { CallRunner } from './calls.ts'
+import { Conversation } from './conversation.ts'
+import type { AdmittedRun, RunHost } from './host.ts'
+import { runLoop } from './loop.ts'
+import { createPause, interruptsOf, type PausedCall } from './pause.ts'
+import { takeAbandoned } from './resume.ts'
+import { ScopeNotes } from './scope-notes.ts'
+import type { RunSummary } from './summary.ts'
+
+export interface TurnContext {
+  host: RunHost
+  newestFirst: Iterable<Message>
+  controller: AbortController
+  summary: RunSummary
+  deliver(event: RunEvent): void
+  report(error: unknown): void
+}
+
+/** All that a run does between its first event and its last. */
+export async function runTurn(run: AdmittedRun, context: TurnContext): Promise<RunFinishedOutcome> {
+  const history = new ScopeNotes(context.newestFirst, context.host.config.limits())
+  const latestScope = history.latestScope()
+  const scope = await scopeOf(run.request.metadata, latestScope)
+  // An approved call belongs to the turn that paused, even if a new message comes with the answer.
+  const pausedTurnId = run.resumed.some(({ approved }) => approved) && run.pause?.turnId
+  const turn = new Turn(run, context, {
+    id: pausedTurnId || (history.latestUserMessageId() ?? ''),
+    scope,
+    isNewScope: latestScope !== undefined && scopesDiffer(scope, latestScope),
+    newestFirst: history.annotated(scope),
+  })
+  try {
+    return await turn.perform()
+  } finally {
+    turn.finish()
+  }
+}
+
+/** Where a run stands in its chat. */
+interface Position {
+  /** The id of the user message that is being answered. */
+  id: string
+  /** The digest of the run's metadata. */
+  scope: string
+  isNewScope: boolean
+  newestFirst: Iterable<Message>
+}
+
+/** Puts the parts of a run together, passes its events to each, and takes them down again. */
+class Turn {
+  readonly #run: AdmittedRun
+  readonly #context: TurnContext
+  readonly #position: Position
+  readonly #budget: RunBudget
+  readonly #sessions: Sessions
+  readonly #toolbox: Toolbox
+  readonly #calls: CallRunner
+  readonly #conversation: Conversation
+  /** What the run's pause holds on to, once it is stored. */
+  #paused: { calls: PausedCall[]; sessions: SavedSession[] } | undefined
+  #finished = false
+
+  constructor(run: AdmittedRun, context: TurnContext, position: Position) {
+    const { request, settings, pause, resumed } = (this.#run = run)
+    const { host, controller, summary, report } = (this.#context = context)
+    const { id: turnId, scope, newestFirst } = (this.#position = position)
+    const { threadId, metadata, user, userToken, traceparent, pageContext } = request
+    const { config, memory } = host
+    const limits = config.limits()
+    const emit = (event: RunEvent) => this.#emit(event)
+    const shared = { limits, signal: controller.signal, summary, emit, report }
+
+    const budget = new RunBudget(limits, memory, (error) => controller.abort(error))
+    const sessions = new Sessions(host.sessions ?? pause?.sessions ?? [], metadata)
+    const sources = createSources(settings.servers, request.pageTools, {
+      ...shared,
+      userToken,
+      memory,
+      sessions,
+      turnId,
+      waitUntil: (work) => host.waitUntil(work),
+      onUnavailable: (server, reason) =>
+        emit({ type: 'CUSTOM', name: 'server_unavailable', value: { server, reason } }),
+    })
+    const hook = config.options.requestMeta
+    const toolbox = new Toolbox(sources, { metadata, user, traceparent, env: config.env, hook })
+    this.#calls = new CallRunner(resumed, pause?.messageId ?? '', {
+      ...shared,
+      toolbox,
+      budget,
+      scope,
+      beforeWrite: (toolCallId) => host.beforeWrite?.(toolCallId),
+    })
+    this.#conversation = new Conversation(newestFirst, {
+      ...shared,
+      settings,
+      threadId,
+      pageContext,
+    })
+    this.#budget = budget
+    this.#sessions = sessions
+    this.#toolbox = toolbox
+  }
+
+  async perform(): Promise<RunFinishedOutcome> {
+    const { resumed } = this.#run
+    const { host, summary } = this.#context
+    for (const { call } of resumed) this.#conversation.restore(call)
+    if (resumed.length === 0) await this.#closeAbandonedPauses()
+
+    const { forUser, forPage } = await runLoop(resumed, {
+      limits: host.config.limits(),
+      conversation: this.#conversation,
+      toolbox: this.#toolbox,
+      calls: this.#calls,
+      summary,
+    })
+    if (forUser.length > 0) return this.#pause(forUser)
+    if (forPage.length === 0) return { type: 'success' }
+    return { type: 'success', pendingToolCallIds: forPage.map(({ id }) => id) }
+  }
+
+  /** Gives the open calls their results, and lets go of all that the run holds. */
+  finish(): void {
+    const { host, report } = this.#context
+    const closing = this.#toolbox.close()
+    host.waitUntil(closing)
+    try {
+      this.#calls.finish(this.#paused?.calls)
+      const over = this.#sessions.finish(this.#paused?.sessions)
+      // Only after closing, which lets a stopped call's cancellation arrive first.
+      host.waitUntil(closing.then(() => this.#endSessions(over)))
+    } catch (error) {
+      report(error)
+    } finally {
+      this.#finished = true
+    }
+  }
+
+  #emit(event: RunEvent): void {
+    if (this.#finished) return
+    const { scope, isNewScope } = this.#position
+    // A turn may have no results to show its scope, and its note must stay all the same.
+    if (isNewScope && event.type === 'TEXT_MESSAGE_START') event = { ...event, metadata: { scope } }
+    this.#budget.observe(event)
+    this.#calls.observe(event)
+    this.#conversation.record(event)
+    this.#context.summary.observe(event)
+    this.#context.deliver(event)
+  }
+
+  async #pause(calls: PausedCall[]): Promise<RunFinishedOutcome> {
+    const { host } = this.#context
+    const pause = await createPause(calls, this.#run.request.metadata)
+    const sessions = await this.#sessions.holdUntil(pause.expiresAt)
+    await host.pauses.save({
+      ...pause,
+      messageId: this.#calls.stepId || undefined,
+      turnId: this.#position.id,
+      sessions: host.sessions ? undefined : sessions,
+    })
+    this.#paused = { calls, sessions }
+    return { type: 'interrupt', interrupts: interruptsOf(pause) }
+  }
+
+  /** A request that goes on without answering a pause cancels it. The model is told so. */
+  async #closeAbandonedPauses(): Promise<void> {
+    const { host, report } = this.#context
+    const pauses = await takeAbandoned(this.#run.request.messages, host.pauses).catch(report)
+    for (const pause of pauses ?? []) {
+      for (const result of closePause(interruptsOf(pause))) this.#emit(result)
+      host.waitUntil(this.#endSessions(pause.sessions ?? []))
+    }
+  }
+
+  #endSessions(sessions: SavedSession[]): Promise<void> {
+    const { request, settings } = this.#run
+    return endSavedSessions(sessions, settings.servers, request.userToken)
+  }
+}

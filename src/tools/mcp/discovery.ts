@@ -1,0 +1,149 @@
+import type { ServerFault } from '../../protocol/codes.ts'
+import { within } from '../../util/async.ts'
+import { ReplyMemory } from '../memory.ts'
+import { cache, type CacheEntry, type Failure } from './cache.ts'
+import { Connection } from './connection.ts'
+import type { DiscoveryContext } from './context.ts'
+import { faultOf, McpError } from './errors.ts'
+import { listTools, type Listing } from './listing.ts'
+import type { Target } from './target.ts'
+
+/** The least time between two probes of a server that is down. */
+const PROBE_GAP_MS = 1000
+/** How long a run waits for its probe, if the server's last failure was quick or is this old. */
+const PROBE_WAIT = { ms: 500, afterMs: 15_000 }
+
+/**
+ * What a run gets to know of a server: from this isolate's cache if that is fresh, and else from
+ * the server. If it has a `failure`, its `listing` is the last good one, and is unconfirmed.
+ * @param force Ask a server that is marked as down, and wait for it.
+ */
+export async function discover(
+  connection: Connection,
+  context: DiscoveryContext,
+  force: boolean,
+): Promise<CacheEntry> {
+  const { target } = connection
+  const entry = cache.get(target.cacheKey)
+  if (entry?.failure && !force) {
+    const probed = await probe(target, entry.failure, context)
+    if (probed && !probed.failure) connection.protocol = probed.protocol
+    return probed ?? entry
+  }
+  if (entry && isFresh(target, entry)) {
+    connection.protocol = entry.protocol
+    return entry
+  }
+  if (entry && canSkipHandshake(entry)) connection.protocol = entry.protocol
+  return refresh(connection, context)
+}
+
+export function ttlMsOf({ toolsTtlSeconds }: Target, listing: Listing): number {
+  return toolsTtlSeconds === undefined ? listing.ttlMs : toolsTtlSeconds * 1000
+}
+
+/** Asks the server, and caches its answer or its failure. Rejects only when the signal aborts. */
+export async function refresh(
+  connection: Connection,
+  context: DiscoveryContext,
+): Promise<CacheEntry> {
+  const { cacheKey } = connection.target
+  const leaveQueue = await context.queue.enter(context.signal)
+  const before = cache.peek(cacheKey)
+  connection.previous = before?.protocol
+  const startedAt = Date.now()
+  let entry: CacheEntry
+  try {
+    const listing = await listInTime(connection, context)
+    entry = { listing, listedAt: Date.now(), protocol: connection.protocol }
+  } catch (error) {
+    // A user who leaves says nothing about the server.
+    context.signal.throwIfAborted()
+    context.report(error)
+    // A call to this server now begins with a handshake, so none is sent to one that is down.
+    connection.reset()
+    const latest = cache.peek(cacheKey)
+    entry = afterFailure(latest, faultOf(error), startedAt)
+    // Another run has listed in the meantime, and its word stands for those that follow.
+    if (entry.listing && latest !== before && !latest?.failure) return entry
+  } finally {
+    leaveQueue()
+  }
+  cache.set(cacheKey, entry)
+  return entry
+}
+
+function isFresh(target: Target, entry: CacheEntry): boolean {
+  const { listing, listedAt = 0, protocol, inDoubt, failure } = entry
+  if (!listing || inDoubt || failure) return false
+  // A server that is only taken for legacy, because a probe failed, is asked again soon.
+  if (protocol?.failedChecks && isRecheckDue(entry)) return false
+  return Date.now() - listedAt < ttlMsOf(target, listing)
+}
+
+/** Only a handshake can tell that a server has gained tools, or the modern revision. */
+function canSkipHandshake(entry: CacheEntry): boolean {
+  const { protocol, inDoubt, failure } = entry
+  return Boolean(protocol?.hasTools) && !inDoubt && !failure && !isRecheckDue(entry)
+}
+
+function isRecheckDue({ protocol }: CacheEntry): boolean {
+  return (protocol?.recheckAt ?? Infinity) <= Date.now()
+}
+
+function afterFailure(
+  entry: CacheEntry | undefined,
+  fault: ServerFault,
+  startedAt: number,
+): CacheEntry {
+  const now = Date.now()
+  const failure = { fault, failedAt: now, tookMs: now - startedAt, retryAt: now + PROBE_GAP_MS }
+  // A caller who has lost access must not go on seeing the tools.
+  return fault === 'unauthorized' ? { failure } : { ...entry, failure }
+}
+
+async function listInTime(connection: Connection, context: DiscoveryContext): Promise<Listing> {
+  const { limits } = context
+  const timeout = limits.discoverySeconds * 1000
+  const deadline = new AbortController()
+  const timer = setTimeout(() => deadline.abort(new McpError('timeout')), timeout)
+  const signal = AbortSignal.any([context.signal, deadline.signal])
+  const memory = new ReplyMemory(context.memory)
+  const onRead = (bytes: number) => {
+    if (!memory.add(bytes)) throw new McpError('too_large')
+  }
+  const list = () => listTools(connection, limits, { signal, timeout, onRead })
+
+  const wasAssumed = Boolean(connection.protocol)
+  try {
+    return await list().catch((error: unknown) => {
+      // The server may have moved to another revision since it was last asked.
+      if (!wasAssumed || faultOf(error) !== 'invalid_response' || signal.aborted) throw error
+      connection.reset()
+      return list()
+    })
+  } finally {
+    clearTimeout(timer)
+    memory.drop()
+  }
+}
+
+/** Asks a server that is down again, in the background. Resolves to the answer if it comes soon. */
+async function probe(
+  target: Target,
+  failure: Failure,
+  context: DiscoveryContext,
+): Promise<CacheEntry | undefined> {
+  const now = Date.now()
+  if (now < failure.retryAt) return undefined
+  failure.retryAt = now + context.limits.discoverySeconds * 1000
+
+  // It has its own connection and signal, as it may outlive the run.
+  const connection = new Connection(target, context.limits)
+  const { signal } = new AbortController()
+  const probing = context.queue.inBackground(() => refresh(connection, { ...context, signal }))
+  context.waitUntil(probing.then(() => connection.close()))
+  const isWorthWaiting =
+    failure.tookMs < PROBE_WAIT.ms || now - failure.failedAt > PROBE_WAIT.afterMs
+  return isWorthWaiting ? within(PROBE_WAIT.ms, probing, () => undefined) : undefined
+}

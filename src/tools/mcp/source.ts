@@ -1,0 +1,109 @@
+import type { ServerConfig } from '../../config/servers.ts'
+import { ignore } from '../../util/async.ts'
+import { CallError } from '../../util/errors.ts'
+import type { CallOutcome, Invocation, Tool, ToolSource } from '../source.ts'
+import { markInDoubt } from './cache.ts'
+import { Call } from './call.ts'
+import { Connection } from './connection.ts'
+import type { McpContext } from './context.ts'
+import { discover, refresh } from './discovery.ts'
+import { isHeaderMismatch } from './errors.ts'
+import type { ListedTool } from './listing.ts'
+import { resourceTools, type ResourceTool } from './resources.ts'
+import { SessionKeeper } from './saved-session.ts'
+import { targetOf, type Target } from './target.ts'
+import { callTool } from './tool-call.ts'
+
+type Perform = ResourceTool['perform']
+
+/** The tools of one MCP server, for one run. */
+export class McpSource implements ToolSource {
+  readonly policy: Target
+  readonly #context: McpContext
+  readonly #keeper: SessionKeeper
+  readonly #connection: Connection
+  /** For listing, where `#connection` must not be used. */
+  readonly #spares: Connection[] = []
+
+  constructor(server: ServerConfig, context: McpContext) {
+    const target = (this.policy = targetOf(server, context.userToken))
+    this.#context = context
+    this.#keeper = new SessionKeeper(server, context)
+    this.#connection = new Connection(target, context.limits, {
+      onSessionLost: (session) => this.#keeper.onLost(session),
+      onProtocolChanged: () => markInDoubt(target.cacheKey),
+    })
+  }
+
+  async list(needed: boolean): Promise<Tool[]> {
+    const { name, resources } = this.policy
+    const saved = await this.#keeper.load()
+    if (saved) this.#connection.resume(saved)
+    // A list is shared with other users, so it never comes from a session that calls have shaped.
+    const connection = saved ? this.#spareConnection() : this.#connection
+    const { listing, failure, inDoubt } = await discover(connection, this.#context, needed)
+
+    // One failed listing is not worth telling of while the last list serves, and calls still work.
+    if (failure && (!listing || inDoubt)) this.#context.onUnavailable(name, failure.fault)
+    if (!listing) return []
+    // The tool may write by now, so an unconfirmed hint waives no approval.
+    const tools = listing.tools.map((listed) =>
+      this.#serverTool(listed, !failure && listed.readOnly),
+    )
+    const readers = resources ? resourceTools(name) : []
+    return tools.concat(readers.map((tool) => ({ ...this.#bind(tool, true), builtIn: true })))
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([this.#connection, ...this.#spares].map((connection) => connection.close()))
+  }
+
+  #serverTool(listed: ListedTool, readOnly: boolean): Tool {
+    const { definition, name, title } = listed
+    const perform: Perform = (call, invocation) =>
+      callTool(call, this.policy.name, listed, invocation).catch(async (error: unknown) => {
+        const current = isHeaderMismatch(error) && (await this.#listAgain(listed))
+        // A tool that has become a write since has not been approved as one.
+        if (!current || (readOnly && !current.readOnly)) throw error
+        return callTool(call, this.policy.name, current, invocation)
+      })
+    return this.#bind({ definition, name, title, perform }, readOnly)
+  }
+
+  #bind(
+    { definition, name, title, perform }: Omit<ResourceTool, 'title'> & { title?: string },
+    readOnly: boolean,
+  ): Tool {
+    return {
+      definition,
+      origin: { server: this.policy.name, tool: name, title, readOnly },
+      prepare: () => void this.#connection.open().catch(ignore),
+      call: (invocation) => this.#call(perform, invocation, readOnly),
+    }
+  }
+
+  async #call(perform: Perform, invocation: Invocation, readOnly: boolean): Promise<CallOutcome> {
+    const setup = { connection: this.#connection, keeper: this.#keeper, context: this.#context }
+    const call = new Call({ ...setup, invocation, readOnly })
+    try {
+      return await call.run(() => perform(call, invocation))
+    } catch (error) {
+      const code = error instanceof CallError && !call.signal.aborted && error.code
+      if (code === 'server_error' || code === 'tool_connection_lost')
+        markInDoubt(this.policy.cacheKey)
+      throw error
+    }
+  }
+
+  /** The tool as the server lists it now. */
+  async #listAgain({ name }: ListedTool): Promise<ListedTool | undefined> {
+    const { listing, failure } = await refresh(this.#spareConnection(), this.#context)
+    return failure ? undefined : listing?.tools.find((tool) => tool.name === name)
+  }
+
+  #spareConnection(): Connection {
+    const connection = new Connection(this.policy, this.#context.limits)
+    this.#spares.push(connection)
+    return connection
+  }
+}

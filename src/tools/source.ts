@@ -1,0 +1,90 @@
+import type { ContentPart } from '@ag-ui/core'
+import type { MCPRequestMetaInput } from '@tanstack/ai'
+import type { ToolOrigin, ToolProgress } from '../protocol/events.ts'
+import type { Policy } from './policy.ts'
+
+/**
+ * Where tools come from: an MCP server, or the page. A source only lists and runs them. Policy,
+ * approval and `_meta` are the `Toolbox`'s, so they are the same for every source.
+ */
+export interface ToolSource {
+  /** The operator's rules for these tools. Absent for the page, which runs its own. */
+  policy?: Policy
+  /**
+   * The tools on offer now. A source that is down offers none.
+   * @param needed Whether one of them is about to be called, which is worth waiting for.
+   */
+  list(needed: boolean): Promise<Tool[]>
+  /** Lets go of connections. Never rejects. */
+  close?(): Promise<void>
+}
+
+export interface Tool {
+  /** What the model is told of it. */
+  definition: { name: string; description: string; inputSchema: Record<string, unknown> }
+  /** Absent for a page tool. */
+  origin?: ToolOrigin
+  /** Made by the service and switched on by its own setting, so `tools.allow` need not name it. */
+  builtIn?: boolean
+  /** Gets ready for a call while the model still writes the arguments. */
+  prepare?(): void
+  /** Rejects with a `CallError`, and promptly once the signal aborts. */
+  call(invocation: Invocation): Promise<CallOutcome>
+}
+
+/** One call of a tool. */
+export interface Invocation extends CallObserver {
+  /** An integer too long for a double is a `JSON.rawJSON()`, so it is sent with all its digits. */
+  args: Record<string, unknown>
+  /** The user's answers, if the tool asked for input. */
+  input: InputReply | undefined
+  /** Makes a request's `_meta`. A source has no other way to the run's metadata. */
+  meta(request: MCPRequestMetaInput): Promise<Record<string, unknown> | undefined>
+}
+
+/** What the maker of a call gives it, and learns of it on the way. */
+export interface CallObserver {
+  signal: AbortSignal
+  /** The same for calls that the model made together, without seeing each other's results. */
+  stepId: string
+  /** Called just before the call leaves. If this throws, it does not leave. */
+  onSend(): void
+  /** Called for each piece of a reply. If this throws a `CallError`, the call fails with it. */
+  onRead(bytes: number): void
+  onProgress(progress: Omit<ToolProgress, 'toolCallId'>): void
+}
+
+export type CallOutcome =
+  | { type: 'result'; content: ToolContent }
+  /** The call goes on once the user has answered. */
+  | { type: 'pause'; wait: Wait }
+  /** The client runs it, and brings the result with its next run. */
+  | { type: 'client' }
+
+/** Plain text, or parts if there is media among it. */
+export type ToolContent = string | ContentPart[]
+
+/** What a paused call waits for. `reason` is that of its AG-UI interrupts. */
+export type Wait =
+  | { reason: 'tool_call' }
+  | { reason: 'input_required'; forms: Form[]; requestState: string | undefined }
+
+/** A question that a tool has for the user. */
+export interface Form {
+  /** The tool's own name for it. */
+  key: string
+  message: string
+  schema: Record<string, unknown>
+}
+
+export type FormResponse =
+  | { action: 'accept'; content: Record<string, unknown> }
+  | { action: 'decline' | 'cancel' }
+
+/** What goes back to a tool that asked for input. */
+export interface InputReply {
+  /** By each form's `key`. */
+  inputResponses?: Record<string, FormResponse>
+  /** Whatever the tool wanted to be reminded of. */
+  requestState: string | undefined
+}

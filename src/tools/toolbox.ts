@@ -1,0 +1,150 @@
+import type { ToolOrigin } from '../protocol/events.ts'
+import { CallError } from '../util/errors.ts'
+import { structureFault } from '../util/json-structure.ts'
+import { isRecord } from '../util/json.ts'
+import { parseExactJson } from '../util/exact-json.ts'
+import { buildMeta, type MetaSource } from './meta.ts'
+import { isToolOf } from './names.ts'
+import { hasRequiredFields, isAllowed, needsApproval, type Policy } from './policy.ts'
+import type {
+  CallObserver,
+  CallOutcome,
+  InputReply,
+  Invocation,
+  Tool,
+  ToolSource,
+} from './source.ts'
+
+/** A call to make, with what the user has said about it. */
+export interface CallRequest {
+  /** `name` is as the model knows the tool. `arguments` is JSON text, if the model got it right. */
+  call: { name: string; arguments: string }
+  /** The user's answer. Absent if they were not asked. */
+  approved?: boolean
+  /** The user's answers to the tool's forms. */
+  input?: InputReply
+  /** Whether it has been to its tool already, which then asked for input. */
+  sentBefore?: boolean
+}
+
+interface OfferedTool {
+  tool: Tool
+  policy: Policy | undefined
+}
+
+/**
+ * The tools that one request may use. Every call goes through `call()`, which is where policy,
+ * approval and `_meta` apply, whatever the source.
+ */
+export class Toolbox {
+  readonly #sources: ToolSource[]
+  readonly #meta: MetaSource
+  readonly #offered = new Map<string, OfferedTool>()
+
+  constructor(sources: ToolSource[], meta: MetaSource) {
+    this.#sources = sources
+    this.#meta = meta
+  }
+
+  /**
+   * Asks the sources for their tools, side by side.
+   * @param needed Names of tools that are about to be called.
+   */
+  async open(needed: string[] = []): Promise<void> {
+    const lists = await Promise.all(this.#sources.map((source) => this.#list(source, needed)))
+    for (const offered of lists.flat()) {
+      const { name } = offered.tool.definition
+      if (!this.#offered.has(name)) this.#offered.set(name, offered)
+    }
+  }
+
+  /** What the model is offered, in the order of the sources. */
+  definitions(): Tool['definition'][] {
+    return Array.from(this.#offered.values(), ({ tool }) => tool.definition)
+  }
+
+  /** Absent for a page tool, and for a name that is not on offer. */
+  originOf(name: string): ToolOrigin | undefined {
+    return this.#offered.get(name)?.tool.origin
+  }
+
+  /** Lets a tool get ready for a call that will not have to wait for the user. */
+  prepare(name: string): void {
+    const offered = this.#offered.get(name)
+    if (offered && !waitsForApproval(offered)) offered.tool.prepare?.()
+  }
+
+  /** Makes a call, or says what it must wait for. Rejects with a `CallError` if it fails. */
+  async call(request: CallRequest, observer: CallObserver): Promise<CallOutcome> {
+    const { call, approved, input } = request
+    if (approved === false) throw declined(request)
+    const offered = this.#offered.get(call.name)
+    // What the user approved was a server's tool, so a page tool of that name will not do.
+    if (!offered || (approved && !offered.policy)) throw notOffered(request)
+    const args = parseArguments(call.arguments)
+    if (!approved && waitsForApproval(offered))
+      return { type: 'pause', wait: { reason: 'tool_call' } }
+
+    const { tool, policy } = offered
+    const meta: Invocation['meta'] = async (described) =>
+      policy && buildMeta(this.#meta, policy, described)
+    return tool.call({ ...observer, args, input, meta }).catch((error: unknown) => {
+      throw afterDecline(error, input) ?? error
+    })
+  }
+
+  /** Never rejects. */
+  async close(): Promise<void> {
+    await Promise.all(this.#sources.map((source) => source.close?.()))
+  }
+
+  async #list(source: ToolSource, needed: string[]): Promise<OfferedTool[]> {
+    const { policy } = source
+    if (policy && !hasRequiredFields(policy, this.#meta.metadata)) return []
+    const isNeeded = policy ? needed.some((name) => isToolOf(policy.name, name)) : false
+    const tools = await source.list(isNeeded)
+    return tools.filter((tool) => this.#permits(tool, policy)).map((tool) => ({ tool, policy }))
+  }
+
+  #permits({ definition, origin, builtIn }: Tool, policy: Policy | undefined): boolean {
+    if (policy && origin) return isAllowed(policy, origin.tool, builtIn)
+    // The page must not stand in for a server's tool, even one that is down, denied or withheld.
+    return !this.#sources.some(({ policy }) => policy && isToolOf(policy.name, definition.name))
+  }
+}
+
+function waitsForApproval({ tool: { origin }, policy }: OfferedTool): boolean {
+  return Boolean(policy && origin && needsApproval(policy, origin))
+}
+
+function declined({ sentBefore }: CallRequest): CallError {
+  return sentBefore
+    ? new CallError('declined', "The user declined the tool's questions.", { sent: true })
+    : new CallError('declined', 'The user declined this call, so it did not run.')
+}
+
+/** A tool that gives up because the user declined its form has not failed. */
+function afterDecline(error: unknown, input: InputReply | undefined): CallError | undefined {
+  if (!(error instanceof CallError) || error.code !== 'tool_error') return undefined
+  if (!Object.values(input?.inputResponses ?? {}).some(({ action }) => action === 'decline'))
+    return undefined
+  const message = `The user declined the tool's form. The tool answered: ${error.message}`
+  return new CallError('declined', message, { sent: true })
+}
+
+function notOffered({ approved, sentBefore = false }: CallRequest): CallError {
+  if (!approved) {
+    const message = 'No tool of this name is available. Use one of the tools offered.'
+    return new CallError('unknown_tool', message)
+  }
+  const fate = sentBefore ? "it did not get the user's answers" : 'the call did not run'
+  const message = `The tool or its server is not available now, so ${fate}.`
+  return new CallError('server_error', message, { sent: sentBefore })
+}
+
+function parseArguments(text: string): Record<string, unknown> {
+  const args = parseExactJson(text.trim() || '{}')
+  if (isRecord(args)) return args
+  const problem = structureFault(text) ? 'are nested too deeply' : 'are not a valid JSON object'
+  throw new CallError('invalid_arguments', `The arguments ${problem}. Nothing ran; try again.`)
+}
