@@ -1,9 +1,12 @@
 export type { Limits } from './config/limits.ts'
 export type {
+  AiSdkModel,
   AppOptions,
   JwtOptions,
   McpServerOptions,
+  ModelApi,
   ModelEndpoint,
+  ModelOption,
   PerUser,
   RequestMetaHook,
   User,

@@ -1,7 +1,8 @@
 import * as z from 'zod'
+import { hasText, wellFormed } from '../util/text.ts'
 import { readAuth } from './auth.ts'
 import { readLimits } from './limits.ts'
-import { readModel, readModelOptions, type Model } from './model.ts'
+import { readFallbacks, readModels, type ModelConfig, type ModelSettings } from './model.ts'
 import { looksLike } from './names.ts'
 import type { AppOptions, User } from './options.ts'
 import { readOrigins } from './origins.ts'
@@ -11,17 +12,23 @@ import { readServers, type ServerConfig } from './servers.ts'
 
 /** What one user's run works with. */
 export interface RunSettings {
-  model: Model
-  modelOptions: Record<string, unknown>
+  /** The model to ask first, then its fallbacks. */
+  models: ModelConfig[]
   systemPrompt: string | undefined
   servers: ServerConfig[]
 }
 
 export type Config = ReturnType<typeof createConfig>
 
+/** Some providers refuse a blank prompt. */
+const systemPromptSchema = z
+  .string()
+  .transform((text) => (hasText(text) ? wellFormed(text) : undefined))
+  .optional()
+
 const configs = new WeakMap<AppOptions, WeakMap<object, Config>>()
 
-/** Settings are parsed once an isolate, each when first needed. A bad one throws a `Refusal`. */
+/** Each setting is parsed once in an isolate, when it is first needed. A bad one throws a `Refusal`. */
 export function configFor(options: AppOptions, env: object): Config {
   const byEnv = configs.get(options) ?? new WeakMap<object, Config>()
   const config = byEnv.get(env) ?? createConfig(options, env as Variables)
@@ -31,28 +38,31 @@ export function configFor(options: AppOptions, env: object): Config {
 
 function createConfig(options: AppOptions, env: Variables) {
   const variable = (name: string) => readVariable(env, name)
-  const model = (value: unknown) =>
-    readModel(
-      value,
-      options.modelBaseUrl ?? variable('MODEL_BASE_URL'),
-      options.modelApiKey ?? variable('MODEL_API_KEY'),
-    )
+  const modelSettings: ModelSettings = {
+    baseUrl: once(() => options.modelBaseUrl ?? variable('MODEL_BASE_URL')),
+    apiKey: once(() => options.modelApiKey ?? variable('MODEL_API_KEY')),
+    api: once(() => options.modelApi ?? variable('MODEL_API')),
+    headers: once(() => options.modelHeaders ?? variable('MODEL_HEADERS')),
+    options: once(() => options.modelOptions ?? variable('MODEL_OPTIONS')),
+  }
   const prompt = (value: unknown) =>
-    parseSetting('SYSTEM_PROMPT', z.string().optional(), value ?? undefined)
+    parseSetting('SYSTEM_PROMPT', systemPromptSchema, value ?? undefined)
 
-  /** A setting that code may give as a function of the user. */
+  /** Reads a setting once, or for each run if code gives it as a function of the user. */
   function perUser<T>(option: unknown, name: string, read: (value: unknown, fixed: boolean) => T) {
     const fixed = once(() => read(option ?? variable(name), true))
     return async (user: User | undefined) =>
       typeof option === 'function' ? read(await option({ user, env }), false) : fixed()
   }
-  const modelFor = perUser(options.model, 'MODEL', model)
+  const modelsFor = perUser(options.model, 'MODEL', (value, fixed) =>
+    readModels(value, modelSettings, env, fixed),
+  )
   const promptFor = perUser(options.systemPrompt, 'SYSTEM_PROMPT', prompt)
   const serversFor = perUser(options.mcpServers, 'MCP_SERVERS', (value, fixed) =>
     readServers(value, env, fixed),
   )
-  const modelOptions = once(() =>
-    readModelOptions(options.modelOptions ?? variable('MODEL_OPTIONS')),
+  const fallbacks = once(() =>
+    readFallbacks(options.modelFallbacks ?? variable('MODEL_FALLBACKS'), env),
   )
 
   return {
@@ -64,17 +74,17 @@ function createConfig(options: AppOptions, env: Variables) {
     limits: once(() => readLimits(options.limits ?? variable('LIMITS'))),
 
     async settingsFor(user: User | undefined): Promise<RunSettings> {
-      const [model, systemPrompt, servers] = await Promise.all([
-        modelFor(user),
+      const [models, systemPrompt, servers] = await Promise.all([
+        modelsFor(user),
         promptFor(user),
         serversFor(user),
       ])
-      return { model, systemPrompt, servers, modelOptions: modelOptions() }
+      return { models: [...models, ...fallbacks()], systemPrompt, servers }
     },
   }
 }
 
-/** A blank variable is unset. A near miss, such as MCP_SERVER, would be ignored in silence. */
+/** A blank variable is unset. A near miss, such as MCP_SERVER, is refused rather than ignored. */
 function readVariable(env: Variables, name: string): unknown {
   const value = env[name]
   if (value !== undefined) return typeof value === 'string' && !value.trim() ? undefined : value

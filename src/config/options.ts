@@ -5,6 +5,7 @@ import type { Limits } from './limits.ts'
 
 /** Who is calling. It crosses to Durable Objects as JSON. */
 export interface User {
+  /** Names the user among all of one issuer. Their threads belong to it. */
   id: string
   /** Metadata fields that neither the browser nor a hook can change. */
   pinned?: Metadata
@@ -12,9 +13,11 @@ export interface User {
   claims?: Record<string, unknown>
 }
 
+/** What every function among the options is told. */
 export interface UserContext<Env> {
   /** `undefined` with `AUTH=none`. */
   user: User | undefined
+  /** The Worker's variables, secrets and bindings. */
   env: Env
 }
 
@@ -27,49 +30,103 @@ export type RequestMetaHook<Env = object> = (
   context: UserContext<Env> & { metadata: Metadata },
 ) => Awaitable<Record<string, unknown> | undefined>
 
-/** An OpenAI-compatible chat-completions endpoint. */
+/** The built-in wire formats: OpenAI's chat completions and Responses, and Anthropic's Messages. */
+export type ModelApi = 'chat-completions' | 'responses' | 'messages'
+
+/** A model behind an HTTP endpoint. It takes no key or header from the other settings. */
 export interface ModelEndpoint {
+  /** The model's name at its provider. */
   name: string
+  /** Such as `https://api.openai.com/v1`. */
   baseUrl: string
+  /** Sent in the header that the API expects. */
   apiKey?: string
+  /** By default, `baseUrl` decides. */
+  api?: ModelApi
+  /** Sent with each request, as gateways need. */
+  headers?: Record<string, string>
+  /** Merged into each request's body. */
+  options?: Record<string, unknown>
 }
 
+/** A language model of any AI SDK provider, such as `bedrock('…')`, from AI SDK 5 on. */
+export interface AiSdkModel {
+  readonly specificationVersion: 'v2' | 'v3' | 'v4'
+  readonly provider: string
+  readonly modelId: string
+  doStream(options: never): PromiseLike<unknown>
+}
+
+/** A name at `modelBaseUrl`, an endpoint, a TanStack AI text adapter or an AI SDK model. */
+export type ModelOption = string | ModelEndpoint | AnyTextAdapter | AiSdkModel
+
+/** A remote MCP server. */
 export interface McpServerOptions {
+  /** Its streamable HTTP endpoint. */
   url: string
+  /** Sent with each request. */
   headers?: Record<string, string>
+  /** `'user'` sends the caller's own bearer token. */
   auth?: 'user'
+  /** The name of a service binding to reach it through. */
   binding?: string
+  /** The tools to offer, by name or `*` pattern. `deny` wins. By default, all. */
   tools?: { allow?: string[]; deny?: string[] }
+  /** The fields that it gets (by default, all), and those without which it offers no tools. */
   metadata?: { allow?: string[]; require?: string[] }
+  /** Which calls wait for the user. By default `'writes'`: tools not marked `readOnlyHint`. */
   approval?: 'writes' | 'always' | 'never'
+  /** Lets the model list and read its resources. */
   resources?: boolean
+  /** How long its tool list is reused. By default, the server says. */
   toolsTtlSeconds?: number
 }
 
+/** How to verify callers' tokens. Give exactly one of `jwksUrl` and `secret`. */
 export interface JwtOptions {
+  /** Where the issuer publishes its public keys. */
   jwksUrl?: string
+  /** A shared secret, for tokens that your own backend signs. */
   secret?: string
+  /** The `iss` to accept. */
   issuer?: string | string[]
+  /** The `aud` to accept. */
   audience?: string | string[]
-  /** Metadata field to the claim that fills it. */
+  /** From a metadata field to the claim that fills it. */
   pin?: Record<string, string>
 }
 
-/** Each option wins over the Worker variable of the same meaning. */
+/** The options of `createApp()`. Each wins over the Worker variable of the same meaning. */
 export interface AppOptions<Env = object> {
-  /** A name at `modelBaseUrl`, a whole endpoint, or any TanStack AI text adapter. */
-  model?: PerUser<string | ModelEndpoint | AnyTextAdapter, Env>
+  /** `MODEL`. In a list, each later model is a fallback for those before it. */
+  model?: PerUser<ModelOption | ModelOption[], Env>
+  /** `MODEL_BASE_URL`: where a model that is given by name runs. */
   modelBaseUrl?: string
+  /** `MODEL_API_KEY`: the key for `modelBaseUrl`. */
   modelApiKey?: string
+  /** `MODEL_API`: the format that `modelBaseUrl` speaks. By default, the URL decides. */
+  modelApi?: ModelApi
+  /** `MODEL_HEADERS`: sent with each request to `modelBaseUrl`. */
+  modelHeaders?: Record<string, string>
+  /** `MODEL_OPTIONS`: merged into each request to the first model. */
   modelOptions?: Record<string, unknown>
+  /** `MODEL_FALLBACKS`: tried in order when a model fails before any output. */
+  modelFallbacks?: ModelEndpoint[]
+  /** `MODEL_CONTEXT`: descriptions of the `context` entries that the model may see, or `'*'`. */
   modelContext?: string | string[]
+  /** `SYSTEM_PROMPT`: your instructions to the model. */
   systemPrompt?: PerUser<string | undefined, Env>
+  /** `MCP_SERVERS`: the servers whose tools the model may call, by name. */
   mcpServers?: PerUser<Record<string, McpServerOptions>, Env>
+  /** `AUTH`: how to verify callers. With `'none'`, anyone may call. */
   auth?: 'none' | JwtOptions
   /** Replaces `auth`. Return `null` to refuse with 401. */
   authenticate?: (request: Request, env: Env) => Awaitable<User | null>
+  /** `ALLOWED_ORIGINS`: the pages that may call, besides the Worker's own. */
   allowedOrigins?: string | string[]
+  /** `LIMITS`: overrides for sizes, counts and timeouts. */
   limits?: Partial<Limits>
+  /** Makes the `_meta` of each MCP call. By default, it is the run's metadata. */
   requestMeta?: RequestMetaHook<Env>
   /** Gets errors whole. They may quote messages or metadata, so the service never logs them. */
   onError?: (error: unknown, context: { env: Env; threadId?: string; runId?: string }) => unknown
@@ -79,7 +136,10 @@ const IS_OPTION: Record<keyof AppOptions, true> = {
   model: true,
   modelBaseUrl: true,
   modelApiKey: true,
+  modelApi: true,
+  modelHeaders: true,
   modelOptions: true,
+  modelFallbacks: true,
   modelContext: true,
   systemPrompt: true,
   mcpServers: true,

@@ -63,6 +63,18 @@ export const headerValue = z
   .trim()
   .regex(/^[\t -~]*$/, 'a line break or a character outside ASCII cannot be sent in a header')
 
+export const headerRecord = z.record(
+  z
+    .string()
+    .trim()
+    .regex(/^[\w!#$%&'*+.^`|~-]+$/, 'expected a header name'),
+  // TOML and JSON let a value such as `true` or `3600` go unquoted.
+  z.preprocess(
+    (value) => (/^(number|boolean)$/.test(typeof value) ? `${value}` : value),
+    headerValue,
+  ),
+)
+
 /** A number, also as TOML and dashboards quote it. Not "5.000", which may mean five thousand. */
 export function numeric(schema: z.ZodNumber) {
   const read = (value: unknown) =>

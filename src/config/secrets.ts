@@ -1,3 +1,4 @@
+import { isRecord } from '../util/json.ts'
 import { mention } from './names.ts'
 import { invalidSetting, unwrap, type Variables } from './parse.ts'
 
@@ -14,4 +15,13 @@ export function fillSecrets(name: string, text: string, env: Variables): string 
     const shown = secret === secret.toUpperCase() ? mention(secret) : '…'
     throw invalidSetting(name, `needs the Worker secret \${${shown}}, which is not set`)
   })
+}
+
+/** Fills `${NAME}` in each text of a JSON value. */
+export function fillAllSecrets(name: string, value: unknown, env: Variables): unknown {
+  const fill = (item: unknown) => fillAllSecrets(name, item, env)
+  if (typeof value === 'string') return fillSecrets(name, value, env)
+  if (Array.isArray(value)) return value.map(fill)
+  if (!isRecord(value)) return value
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, fill(item)]))
 }

@@ -1,67 +1,70 @@
 import type { AssistantMessage } from '@ag-ui/core'
-import type { ModelCall } from '../model/model.ts'
-import { abridge, recentTurns } from '../model/history.ts'
-import { runStep, type Step } from '../model/step.ts'
-import type { PageContextEntry } from '../config/page-context.ts'
+import type { RunSettings } from '../config/config.ts'
 import type { Limits } from '../config/limits.ts'
+import type { PageContextEntry } from '../config/page-context.ts'
+import { createModel } from '../model/create.ts'
+import { countChatMessages, fitHistory } from '../model/history/fit.ts'
+import { toPromptMessages } from '../model/history/messages.ts'
+import { abridge, readRecent } from '../model/history/recent.ts'
+import { skippedKinds, withPageContext } from '../model/history/user-parts.ts'
+import type { Model, ModelCall, PromptMessage, ToolDefinition } from '../model/model.ts'
 import type { Message, RunEvent } from '../protocol/events.ts'
 import { applyEvent } from '../protocol/transcript.ts'
-import type { RunSummary } from './summary.ts'
+import { AnswerWriter, type OnCall } from './answer-writer.ts'
+import { RunObserver, type ObserverContext } from './model-observer.ts'
 
-export interface ConversationContext extends Pick<
-  Step,
-  'settings' | 'limits' | 'threadId' | 'signal' | 'emit'
-> {
-  summary: RunSummary
+export interface ConversationContext extends ObserverContext {
+  settings: Pick<RunSettings, 'models' | 'systemPrompt'>
+  limits: Limits
+  threadId: string
   pageContext?: PageContextEntry[]
-  report?(error: unknown): void
+  signal: AbortSignal
 }
 
-/** What the model gets to see of a chat: its recent turns, and what the run adds. */
+/** A run's chat with the model: the recent turns, and what the run adds to them. */
 export class Conversation {
-  #earlier: Message[]
-  #added: Message[] = []
-  #trimmed: boolean
-  readonly #limits: Limits
+  readonly #history: Message[]
+  /** Whether the chat has turns before those of `#history`. */
+  readonly #hasOlderTurns: boolean
+  /** Messages that the run is still writing. They join the history at the next step. */
+  readonly #added: Message[] = []
   readonly #context: ConversationContext
+  readonly #observer: RunObserver
+  readonly #model: Model
 
   constructor(newestFirst: Iterable<Message>, context: ConversationContext) {
-    const { limits } = (this.#context = context)
-    const abridged = Iterator.from(newestFirst).map((message) => abridge(message, limits))
-    const { messages, trimmed } = recentTurns(abridged, limits)
-    this.#earlier = messages
-    this.#trimmed = trimmed
-    this.#limits = limits
+    const { messages, trimmed } = readRecent(newestFirst, context.limits)
+    this.#history = messages
+    this.#hasOlderTurns = trimmed
+    this.#context = context
+    this.#observer = new RunObserver(context)
+    this.#model = createModel(context.settings.models, context.limits, this.#observer)
   }
 
   record(event: RunEvent): void {
     applyEvent(this.#added, event)
   }
 
-  /** Streams the model's next answer, and returns its tool calls. */
-  ask({ tools, onCall }: Pick<Step, 'tools' | 'onCall'>): Promise<ModelCall[]> {
-    const { summary, ...step } = this.#context
-    const { messages: history, trimmed } = this.#next()
-    if (trimmed)
-      step.emit({
-        type: 'CUSTOM',
-        name: 'history_trimmed',
-        value: { keptMessages: history.length },
-      })
-    return runStep({ ...step, history, tools, onCall, onUsage: (usage) => summary.addUsage(usage) })
-  }
-
-  /** The history for the next step, and whether turns were dropped since the last one. */
-  #next(): { messages: Message[]; trimmed: boolean } {
-    let trimmed = this.#trimmed
-    this.#trimmed = false
-    if (this.#added.length > 0) {
-      const added = this.#added.splice(0).map((message) => abridge(message, this.#limits))
-      const history = recentTurns(this.#earlier.concat(added).reverse(), this.#limits)
-      this.#earlier = history.messages
-      trimmed ||= history.trimmed
+  /** Streams the model's next answer, and returns its tool calls once it is whole. */
+  async ask({ tools, onCall }: { tools: ToolDefinition[]; onCall: OnCall }): Promise<ModelCall[]> {
+    const { settings, threadId, signal, emit } = this.#context
+    const prompt = {
+      threadId,
+      system: settings.systemPrompt,
+      messages: this.#promptMessages(),
+      tools,
     }
-    return { messages: this.#earlier, trimmed }
+    const answer = new AnswerWriter(emit, onCall, callIdsOf(this.#history))
+    let failure: unknown
+    try {
+      await this.#model.stream(prompt, signal, (part) => answer.write(part))
+      return answer.calls
+    } catch (error) {
+      throw (failure = error)
+    } finally {
+      answer.end()
+      this.#observer.reportFailuresBesides(failure)
+    }
   }
 
   /** Makes the history show a recorded call as it was, whatever the client did to its copy. */
@@ -69,17 +72,38 @@ export class Conversation {
     const holds = (message: Message) =>
       message.role === 'assistant' && message.toolCalls?.some((call) => call.id === id)
     const recorded = { id, type: 'function' as const, function: { name, arguments: text } }
-    const index = this.#earlier.findLastIndex(holds)
-    const answer = this.#earlier[index] as AssistantMessage | undefined
+    const index = this.#history.findLastIndex(holds)
+    const answer = this.#history[index] as AssistantMessage | undefined
     if (!answer) {
-      this.#earlier.push({ id: crypto.randomUUID(), role: 'assistant', toolCalls: [recorded] })
+      this.#history.push({ id: crypto.randomUUID(), role: 'assistant', toolCalls: [recorded] })
       return
     }
     const toolCalls = answer.toolCalls?.map((call) =>
       call.id === id ? { ...call, ...recorded } : call,
     )
-    this.#earlier[index] = { ...answer, toolCalls }
+    this.#history[index] = { ...answer, toolCalls }
   }
+
+  #promptMessages(): PromptMessage[] {
+    const { limits, pageContext = [] } = this.#context
+    for (const message of this.#added.splice(0)) this.#history.push(abridge(message, limits))
+    const whole = withPageContext(toPromptMessages(this.#history), pageContext)
+    const fitted = fitHistory(whole, limits.historyChars)
+
+    if (this.#hasOlderTurns || fitted.length < whole.length) {
+      this.#observer.onTrimmed(countChatMessages(fitted))
+    }
+    const latest = this.#history.findLast((message) => message.role === 'user')
+    this.#observer.onSkipped(skippedKinds(latest?.content ?? ''))
+    return fitted
+  }
+}
+
+function callIdsOf(history: readonly Message[]): Set<string> {
+  const calls = history.flatMap(
+    (message) => (message.role === 'assistant' && message.toolCalls) || [],
+  )
+  return new Set(calls.map((call) => call.id))
 }
 
 /** The calls of the last answer that have no result, as after a pause or a stop. */

@@ -1,4 +1,5 @@
 import type { TokenUsage } from '@ag-ui/core'
+import type { ModelError } from '../model/errors.ts'
 import type { LastEvent, RunEvent, ToolOrigin } from '../protocol/events.ts'
 import type { RunRequest } from './request.ts'
 
@@ -8,12 +9,17 @@ const COUNTS = [
   'totalTokens',
   'reasoningTokens',
   'cachedInputTokens',
+  'cacheWriteInputTokens',
 ] as const
+const MAX_MODEL_ERRORS = 20
 
 /** Counts what a run did, for its log line. It takes no message text, metadata or credential. */
 export class RunSummary {
   steps = 0
   usage: TokenUsage | undefined
+  /** The model that answered last. */
+  model: string | undefined
+  readonly #modelErrors: object[] = []
   readonly #startedAt = Date.now()
   #firstTokenMs: number | undefined
   readonly #tools: object[] = []
@@ -28,9 +34,14 @@ export class RunSummary {
   addUsage(step: TokenUsage): void {
     for (const key of COUNTS) {
       const count = step[key]
-      if (count === undefined || !Number.isSafeInteger(count) || count < 0) continue
-      this.usage = { ...this.usage, [key]: (this.usage?.[key] ?? 0) + count }
+      if (count !== undefined)
+        this.usage = { ...this.usage, [key]: (this.usage?.[key] ?? 0) + count }
     }
+  }
+
+  addModelError(model: string, { code, provider }: ModelError): void {
+    if (this.#modelErrors.length < MAX_MODEL_ERRORS)
+      this.#modelErrors.push({ model, code, provider })
   }
 
   addCall({ server, tool }: ToolOrigin, ms: number, error: string | undefined): void {
@@ -46,6 +57,8 @@ export class RunSummary {
       traceId: traceparent?.split('-')[1],
       outcome: failed ? 'error' : last.outcome.type,
       error: failed ? { code: last.code, message: last.message } : undefined,
+      model: this.model,
+      modelErrors: this.#modelErrors.length > 0 ? this.#modelErrors : undefined,
       ms: Date.now() - this.#startedAt,
       firstTokenMs: this.#firstTokenMs,
       steps: this.steps,

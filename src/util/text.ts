@@ -22,3 +22,19 @@ export function legalToolName(name: string): string {
     .replace(/^(?![A-Za-z_])/, '_')
     .slice(0, 64)
 }
+
+export function hasText(text: string | undefined): text is string {
+  return /\S/.test(text ?? '')
+}
+
+/** Drops half of a surrogate pair, for which providers refuse the whole request. */
+export function wellFormed(text: string): string {
+  return text.isWellFormed() ? text : text.replace(/\p{Surrogate}/gu, '')
+}
+
+/** A short, stable hash in hex, to tell names apart. Not for secrets. */
+export function fnv1a(text: string): string {
+  let hash = 0x811c9dc5
+  for (let at = 0; at < text.length; at++) hash = Math.imul(hash ^ text.charCodeAt(at), 0x01000193)
+  return (hash >>> 0).toString(16).padStart(8, '0')
+}

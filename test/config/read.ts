@@ -5,7 +5,12 @@ const REQUIRED = { AUTH: 'none', MODEL: 'a-model', MODEL_BASE_URL: 'https://mode
 /** Reads every setting, as a run does. A variable of `undefined` is unset. */
 export async function read(variables, options = {}) {
   const config = configFor(options, JSON.parse(JSON.stringify({ ...REQUIRED, ...variables })))
-  const fixed = { auth: config.auth(), origins: config.origins(), limits: config.limits() }
+  const fixed = {
+    auth: config.auth(),
+    origins: config.origins(),
+    limits: config.limits(),
+    modelContext: config.modelContext(),
+  }
   return { ...fixed, ...(await config.settingsFor(undefined)) }
 }
 

@@ -7,21 +7,23 @@ test.each([
   'https://model.test/v1/',
   'https://model.test/v1/chat/completions',
   'https://model.test/v1//chat/completions/',
-  'https://model.test/v1/responses',
+  'https://model.test/v1/models',
   ' "https://model.test/v1"\r\n',
   '“https://model.test/v1”',
 ])('the base URL %j works', async (MODEL_BASE_URL) => {
-  expect((await read({ MODEL_BASE_URL })).model.url).toBe('https://model.test/v1/chat/completions')
+  expect((await read({ MODEL_BASE_URL })).models[0].url).toBe(
+    'https://model.test/v1/chat/completions',
+  )
 })
 
 test('a base URL keeps its query', async () => {
-  const { model } = await read({ MODEL_BASE_URL: 'http://localhost:8000?api-version=1' })
-  expect(model.url).toBe('http://localhost:8000/chat/completions?api-version=1')
+  const { models } = await read({ MODEL_BASE_URL: 'http://localhost:8000?api-version=1' })
+  expect(models[0].url).toBe('http://localhost:8000/chat/completions?api-version=1')
 })
 
 test.each(['sk-1\n', '\ufeffsk-1\r\n', '"sk-1"', '`sk-1`', '‘sk-1’', 'Bearer sk-1'])(
   'the key %j works',
-  async (MODEL_API_KEY) => expect((await read({ MODEL_API_KEY })).model.apiKey).toBe('sk-1'),
+  async (MODEL_API_KEY) => expect((await read({ MODEL_API_KEY })).models[0].apiKey).toBe('sk-1'),
 )
 
 test.each([
@@ -104,7 +106,7 @@ test('a near miss is let be once the right name is set, even to a blank', async 
 
 test('whatever a setting holds, it is read, or refused by name without its text', async () => {
   const key = fc.constantFrom(
-    ...'crm mcpServers url headers type auth tools deny metadata require secret jwksUrl issuer pin steps __proto__ toString'.split(
+    ...'crm mcpServers url headers type auth tools deny metadata require secret jwksUrl issuer pin steps name baseUrl api options __proto__ toString'.split(
       ' ',
     ),
   )
@@ -117,7 +119,7 @@ test('whatever a setting holds, it is read, or refused by name without its text'
     maxDepth: 3,
   })
   const name = fc.constantFrom(
-    ...'AUTH MODEL MODEL_BASE_URL MODEL_API_KEY MODEL_OPTIONS SYSTEM_PROMPT MCP_SERVERS ALLOWED_ORIGINS LIMITS'.split(
+    ...'AUTH MODEL MODEL_BASE_URL MODEL_API_KEY MODEL_API MODEL_HEADERS MODEL_FALLBACKS MODEL_CONTEXT MODEL_OPTIONS SYSTEM_PROMPT MCP_SERVERS ALLOWED_ORIGINS LIMITS'.split(
       ' ',
     ),
   )

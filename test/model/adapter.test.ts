@@ -26,7 +26,7 @@ describe.each(ROUTES)("TanStack's OpenAI adapter through /%s", (route) => {
       [{ q: 'a' }, { tenant: 'acme-7' }],
     ])
     const { body, raw, toolResults } = model.requests[1]
-    expect([body.model, body.temperature, toolResults]).toEqual(['gpt-5.2', 0, ['Found']])
+    expect([body.model, body.temperature, toolResults]).toEqual(['gpt-5.5', 0, ['Found']])
     expect(raw).not.toContain('acme-7')
   })
 
@@ -48,7 +48,7 @@ describe.each(ROUTES)("TanStack's OpenAI adapter through /%s", (route) => {
   test("keeps the provider's words from the client and the log", async () => {
     model.script = steps({ status: 401, body: { error: { message: 'Wrong test-model-key' } } })
     const { ending, events } = await stack.run({ route, runId: `refused-${route}` })
-    expect(ending).toBe('model_error')
+    expect(ending).toBe('model_unauthorized')
     await expect.poll(() => stack.logs.join()).toContain(`refused-${route}`)
     expect(JSON.stringify([events, stack.logs])).not.toContain('test-model-key')
   })

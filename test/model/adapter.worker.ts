@@ -3,7 +3,7 @@ import { createApp } from '../../src/index.ts'
 
 const app = createApp<{ MODEL_API_KEY: string; MODEL_BASE_URL: string }>({
   model: ({ env }) =>
-    createOpenaiChatCompletions('gpt-5.2', env.MODEL_API_KEY, { baseURL: env.MODEL_BASE_URL }),
+    createOpenaiChatCompletions('gpt-5.5', env.MODEL_API_KEY, { baseURL: env.MODEL_BASE_URL }),
 })
 
 export default app

@@ -63,18 +63,46 @@ test.each([
 
 const tomorrow = new Date(Date.now() + 86_400_000).toUTCString()
 test.each([
-  [error(429, { code: 'insufficient_quota' }), 'model_rate_limited', 'out of credit'],
-  [error(429, 'You have used up your daily free allocation'), 'model_rate_limited', 'credit'],
-  [error(402, {}), 'model_rate_limited', 'out of credit'],
-  [error(400, { message: 'Your credit balance is too low' }), 'model_rate_limited', 'credit'],
+  [error(429, { code: 'insufficient_quota' }), 'model_out_of_credit', 'out of credit'],
+  [
+    error(429, 'You have used up your daily free allocation'),
+    'model_out_of_credit',
+    'out of credit',
+  ],
+  [error(402, {}), 'model_out_of_credit', 'out of credit'],
+  [
+    error(400, { message: 'Your credit balance is too low' }),
+    'model_out_of_credit',
+    'out of credit',
+  ],
   [error(429, {}, { 'retry-after': '3600' }), 'model_rate_limited', 'busy'],
   [error(503, {}, { 'retry-after': tomorrow }), 'model_unavailable', '503'],
   [error(500, {}, { 'x-should-retry': 'false' }), 'model_unavailable', '500'],
   [error(400, { message: 'API key not valid.' }), 'model_unauthorized', 'MODEL_API_KEY'],
   [error(403, { metadata: { flagged_input: 'x' } }), 'model_content_filter', 'filter'],
-  [error(400, { code: 'context_length_exceeded' }), 'model_rejected', 'historyChars'],
+  [error(400, { code: 'context_length_exceeded' }), 'model_too_long', 'too long'],
+  [
+    error(429, { message: 'Request too large for m on tokens per min' }),
+    'model_too_long',
+    'too long',
+  ],
+  [error(410, { message: 'Deprecated' }), 'model_not_found', 'check MODEL,'],
+  [error(400, { code: 'model_decommissioned' }), 'model_not_found', 'check MODEL,'],
+  [error(400, { message: 'x is not a valid model ID' }), 'model_not_found', 'check MODEL,'],
+  [
+    error(400, {
+      message: 'Function tools are not supported in /v1/chat/completions. Use /v1/responses.',
+    }),
+    'model_rejected',
+    'set MODEL_API to responses',
+  ],
+  [
+    { chunk: { type: 'error', error: { type: 'insufficient_quota' } } },
+    'model_out_of_credit',
+    'credit',
+  ],
   [error(400, { message: 'Odd' }), 'model_rejected', 'rejected the request (HTTP 400)'],
-  [error(404, {}), 'model_rejected', 'MODEL_BASE_URL'],
+  [error(404, {}), 'model_not_found', 'MODEL_BASE_URL'],
   [error(200, {}, { 'content-type': 'text/html' }), 'model_rejected', 'MODEL_BASE_URL'],
   [error(307, {}, { location: '/elsewhere' }), 'model_rejected', 'MODEL_BASE_URL'],
   [{ chunk: { error: { code: 401 } } }, 'model_unauthorized', 'MODEL_API_KEY'],

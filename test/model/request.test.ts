@@ -94,7 +94,7 @@ test.each([
 test('empty answers and results without a call are left out', async () => {
   const middle = [answer(null), answer(''), answer(' ', []), toolResult('lost', 'ok')]
   const messages = await sent([userMessage('a'), ...middle, userMessage('b')])
-  expect(messages.map(({ content }) => content)).toEqual(['a', 'b'])
+  expect(messages.map(({ content }) => content)).toEqual(['a', '[No answer was given.]', 'b'])
 })
 
 test.each([
@@ -124,6 +124,7 @@ test('a thread whose answer broke off in a call takes the next message', async (
   expect(model.requests[1].body.messages.slice(2)).toMatchObject([
     { tool_calls: [{ function: { arguments: '{}' } }] },
     { role: 'tool', content: expect.stringMatching(/^No result/) },
+    { role: 'assistant', content: '[No answer was given.]' },
     { content: 'Again' },
   ])
   expect(stack.servers.crm.calls).toEqual([])
@@ -143,7 +144,7 @@ test('call ids in a history are made short, plain and unique, and keep their res
 
 test('Workers AI gets no null content, and null takes an option out', async () => {
   const workers = await startStack({
-    vars: { MODEL: '@cf/qwen/qwen3-30b-a3b-fp8', MODEL_OPTIONS: '{"stream_options":null}' },
+    vars: { MODEL: '@cf/qwen/qwen3.8-27b', MODEL_OPTIONS: '{"stream_options":null}' },
   })
   await workers.run({ messages: [userMessage('Hi'), answer(null, [toolCall('a')])] })
   const [{ body }] = workers.model.requests

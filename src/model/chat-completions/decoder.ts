@@ -1,102 +1,52 @@
-import { EventType, type AdapterYieldChunk as Chunk } from '@tanstack/ai'
-import { createParser } from 'eventsource-parser'
-import type { Endpoint } from '../../config/model.ts'
-import { RunError } from '../../util/errors.ts'
-import { isRecord, parseObject } from '../../util/json.ts'
-import { garbage, PassingError, tooLarge } from '../failures.ts'
-import { fieldsOf, finishReasonOf, itemsOf, textOf, usageOf } from './completion.ts'
-import type { Fields, FinishReason } from './completion.ts'
+import { isRecord } from '../../util/json.ts'
+import { finishError } from '../errors.ts'
+import type { Emit } from '../model.ts'
+import { usagePart } from '../usage.ts'
+import { fieldsOf, itemsOf, optionalFieldsOf, textOf, type Fields } from '../wire/fields.ts'
+import type { Decoder, DecoderContext } from '../wire/format.ts'
 import { ProviderData } from './provider-data.ts'
-import { refusalOf, statusIn, withoutKey } from './refusals.ts'
 import { CallAssembler } from './tool-calls.ts'
 
-/** The step gives messages their real ids. */
-const messageId = 'answer'
-
-/** Turns the bytes of a streamed chat completion into adapter chunks. Does no I/O. */
-export class CompletionDecoder {
-  done = false
-  #chunks: Chunk[] = []
-  #hasOutput = false
-  /** Since the last output. It ends an endless line, and endless comments or empty events. */
-  #idleBytes = 0
-  #closing = false
-  #finishReason: FinishReason | undefined
-  #usage: Fields | undefined
-  readonly #utf8 = new TextDecoder()
-  readonly #parser = createParser({ onEvent: ({ data, event }) => this.#readEvent(data, event) })
-  readonly #calls = new CallAssembler((chunk) => this.#push(chunk))
+export class ChatCompletionsDecoder implements Decoder {
+  readonly #emit: Emit
+  readonly #calls: CallAssembler
   readonly #providerData: ProviderData
-  readonly #endpoint: Endpoint
-  readonly #maxBytes: number
-  readonly #toolCount: number
+  #finishReason: string | undefined
 
-  constructor(endpoint: Endpoint, maxBytes: number, toolCount: number) {
-    this.#endpoint = endpoint
-    this.#maxBytes = maxBytes
-    this.#toolCount = toolCount
-    this.#providerData = new ProviderData(endpoint, maxBytes)
+  constructor(context: DecoderContext) {
+    this.#emit = context.emit
+    this.#calls = new CallAssembler(context.emit)
+    this.#providerData = new ProviderData(context)
   }
 
-  feed(bytes: Uint8Array): void {
-    this.#idleBytes += bytes.length
-    this.#parser.feed(this.#utf8.decode(bytes, { stream: true }))
-    if (this.#idleBytes > this.#maxBytes) throw tooLarge()
-  }
-
-  /** The chunks since the last call. */
-  take(): Chunk[] {
-    const chunks = this.#chunks
-    this.#chunks = []
-    return chunks
-  }
-
-  /** The remaining chunks. `RUN_FINISHED` is not among them if the stream never said why it ended. */
-  *end(): Generator<Chunk> {
-    // The last event may lack its blank line.
-    this.#closing = true
-    this.#parser.feed('\n\n')
-    yield* this.take()
-    const finishReason = this.#finishReason
-    if (!finishReason) return
-    if (finishReason === 'stop') yield* this.#providerData.toChunks(this.#calls.finish())
-    const usage = this.#usage && usageOf(this.#usage)
-    yield { type: EventType.RUN_FINISHED, threadId: '', runId: '', finishReason, usage }
-  }
-
-  #readEvent(data: string, event: string | undefined): void {
-    if (data.startsWith('[DONE]')) this.done = true
-    if (this.done || !data || event === 'ping') return
-    if (data.length > this.#maxBytes) throw tooLarge()
-    const completion = parseObject(data)
-    if (!completion && this.#closing) return
-    if (!completion || event === 'error' || completion.error) throw this.#failure(data)
-
-    const choice = fieldsOf(itemsOf(completion.choices)[0])
-    const usage = completion.usage ?? choice.usage
-    if (isRecord(usage)) this.#usage = usage
+  read(chunk: Fields): void {
+    const choice = fieldsOf(itemsOf(chunk.choices)[0])
+    const usage = chunk.usage ?? choice.usage
+    if (isRecord(usage)) this.#readUsage(usage)
     this.#readDelta(fieldsOf(choice.delta))
-    if (!choice.finish_reason) return
-    const reason = finishReasonOf(textOf(choice.finish_reason))
-    if (!reason) {
-      const cause = withoutKey(data, this.#endpoint)
-      throw new PassingError('model_error', 'The model failed to finish its answer.', cause)
-    }
     // A closing event may say `stop` after the real reason.
-    if (reason !== 'stop' || !this.#finishReason) this.#finishReason = reason
+    if (choice.finish_reason && !this.#hasFailed())
+      this.#finishReason = textOf(choice.finish_reason)
+  }
+
+  end(): string | undefined {
+    if (this.#finishReason && !this.#hasFailed()) this.#providerData.sign(this.#calls.finish())
+    return this.#finishReason
+  }
+
+  #hasFailed(): boolean {
+    return Boolean(this.#finishReason && finishError(this.#finishReason))
   }
 
   #readDelta(delta: Fields): void {
-    this.#text(EventType.REASONING_MESSAGE_CONTENT, this.#providerData.readReasoning(delta))
+    this.#text('reasoning', this.#providerData.readReasoning(delta))
     if (Array.isArray(delta.content)) {
       for (const part of itemsOf(delta.content)) {
-        for (const { text } of itemsOf(part.thinking)) {
-          this.#text(EventType.REASONING_MESSAGE_CONTENT, textOf(text))
-        }
-        this.#text(EventType.TEXT_MESSAGE_CONTENT, textOf(part.text))
+        for (const { text } of itemsOf(part.thinking)) this.#text('reasoning', textOf(text))
+        this.#text('text', textOf(part.text))
       }
     } else {
-      this.#text(EventType.TEXT_MESSAGE_CONTENT, textOf(delta.content) || textOf(delta.refusal))
+      this.#text('text', textOf(delta.content) || textOf(delta.refusal))
     }
     for (const call of itemsOf(delta.tool_calls)) {
       const id = this.#calls.feed(call)
@@ -104,22 +54,21 @@ export class CompletionDecoder {
     }
   }
 
-  #text(type: EventType.TEXT_MESSAGE_CONTENT | EventType.REASONING_MESSAGE_CONTENT, delta: string) {
-    if (delta) this.#push({ type, messageId, delta })
+  #text(type: 'text' | 'reasoning', delta: string): void {
+    if (delta) this.#emit({ type, delta })
   }
 
-  #push(chunk: Chunk): void {
-    this.#chunks.push(chunk)
-    this.#hasOutput = true
-    this.#idleBytes = 0
-  }
-
-  /** Before any output, an error that names a status is the refusal that it stands for. */
-  #failure(text: string): RunError {
-    if (!this.#hasOutput && statusIn(text)) {
-      return refusalOf({ status: 200, text }, this.#endpoint, this.#toolCount)
-    }
-    const message = text.includes('"error"') ? 'The model reported an error.' : garbage().message
-    return new RunError('model_error', message, { cause: withoutKey(text, this.#endpoint) })
+  #readUsage(usage: Fields): void {
+    const input = optionalFieldsOf(usage.prompt_tokens_details)
+    this.#emit(
+      usagePart({
+        input: usage.prompt_tokens,
+        output: usage.completion_tokens,
+        total: usage.total_tokens,
+        reasoning: optionalFieldsOf(usage.completion_tokens_details).reasoning_tokens,
+        cacheRead: input.cached_tokens ?? usage.prompt_cache_hit_tokens ?? usage.cached_tokens,
+        cacheWrite: input.cache_write_tokens ?? usage.cache_creation_input_tokens,
+      }),
+    )
   }
 }

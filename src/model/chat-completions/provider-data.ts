@@ -1,11 +1,9 @@
-import { EventType, type AdapterYieldChunk as Chunk } from '@tanstack/ai'
-import type { Endpoint } from '../../config/model.ts'
-import { isRecord, parseObject } from '../../util/json.ts'
-import { tooLarge } from '../failures.ts'
-import { itemsOf, textOf, type Fields } from './completion.ts'
-
-/** The call ids that every provider accepts: OpenAI limits the length, Anthropic the characters. */
-export const PORTABLE_CALL_ID = /^[\w-]{1,40}$/
+import { isRecord } from '../../util/json.ts'
+import { PORTABLE_CALL_ID } from '../calls.ts'
+import { tooLarge } from '../errors.ts'
+import type { Signer } from '../signatures.ts'
+import { itemsOf, textOf, type Fields } from '../wire/fields.ts'
+import type { DecoderContext } from '../wire/format.ts'
 
 const REASONING_FIELDS = ['reasoning_content', 'reasoning'] as const
 /** The field that streams, in each type of OpenRouter's reasoning details. */
@@ -14,7 +12,7 @@ const STREAMED = new Map<unknown, string>([
   ['reasoning.summary', 'summary'],
 ])
 
-/** What a provider wants back with an answer or a call. It travels as an `encryptedValue`. */
+/** What a provider wants back with an answer or a call. */
 export interface Kept {
   /** Where the provider put its reasoning text. Some refuse the other name. */
   field?: (typeof REASONING_FIELDS)[number]
@@ -28,22 +26,26 @@ export interface Kept {
 export class ProviderData {
   readonly #answer: Kept = {}
   readonly #calls = new Map<string, Kept>()
-  readonly #endpoint: Endpoint
+  readonly #context: DecoderContext
   #room: number
+  #hasReasoningText = false
 
-  constructor(endpoint: Endpoint, maxChars: number) {
-    this.#endpoint = endpoint
-    this.#room = maxChars
+  constructor(context: DecoderContext) {
+    this.#context = context
+    this.#room = context.maxChars
   }
 
   /** Keeps a delta's reasoning data, and returns its reasoning text. */
   readReasoning(delta: Fields): string {
     let text = ''
     for (const detail of itemsOf(delta.reasoning_details)) text += this.#keepDetail(detail)
+    // DeepSeek wants this field back with a call even when it was empty.
+    if (delta.reasoning_content === '') this.#answer.field ??= 'reasoning_content'
     const field = delta.reasoning_content ? 'reasoning_content' : 'reasoning'
     const given = delta[field]
     if (!given || typeof given !== 'string') return text
     this.#answer.field = field
+    this.#hasReasoningText = true
     return given
   }
 
@@ -52,18 +54,17 @@ export class ProviderData {
     this.#calls.set(id, { extra })
   }
 
-  /** The answer's own data rides on its first call, which no client reorders or leaves out. */
-  *toChunks(callIds: string[]): Generator<Chunk> {
-    const { field, details } = this.#answer
-    if (field && callIds.length === 0) yield this.#toChunk('message', 'answer', this.#answer)
+  /** Emits what was kept. The answer's own data goes on its first call, which every client keeps. */
+  sign(callIds: string[]): void {
+    const { emit, signer } = this.#context
+    if (this.#hasReasoningText && callIds.length === 0) {
+      emit({ type: 'reasoning-signature', signature: signer.pack(this.#answer) })
+    }
     for (const [index, id] of callIds.entries()) {
-      const kept = {
-        ...this.#calls.get(id),
-        ...(index === 0 && (field || details) && this.#answer),
-      }
-      // Even when empty, it marks an unusual id as the provider's own.
+      const kept = { ...this.#calls.get(id), ...(index === 0 && this.#answer) }
+      // An empty signature still marks an unusual id as this provider's own.
       if (Object.keys(kept).length > 0 || !PORTABLE_CALL_ID.test(id)) {
-        yield this.#toChunk('tool-call', id, kept)
+        emit({ type: 'call-signature', id, signature: signer.pack(kept) })
       }
     }
   }
@@ -96,28 +97,14 @@ export class ProviderData {
     this.#room -= JSON.stringify(value).length
     if (this.#room < 0) throw tooLarge()
   }
-
-  #toChunk(subtype: 'message' | 'tool-call', entityId: string, kept: Kept): Chunk {
-    const encryptedValue = JSON.stringify({ from: tagOf(this.#endpoint), ...kept })
-    return { type: EventType.REASONING_ENCRYPTED_VALUE, subtype, entityId, encryptedValue }
-  }
 }
 
-/**
- * Reads an `encryptedValue` field by field, as a client may have written it. Another model's is
- * left out: a chat must go on after the operator changes provider.
- */
-export function readKept(encryptedValue: string | undefined, endpoint: Endpoint): Kept | undefined {
-  const kept = encryptedValue ? parseObject(encryptedValue) : undefined
-  if (!kept || kept.from !== tagOf(endpoint)) return undefined
+export function readKept(signature: string | undefined, signer: Signer): Kept | undefined {
+  const kept = signer.unpack(signature)
+  if (!kept) return undefined
   return {
     field: REASONING_FIELDS.find((field) => field === kept.field),
     details: Array.isArray(kept.details) ? kept.details.filter(isRecord) : undefined,
     extra: isRecord(kept.extra) ? kept.extra : undefined,
   }
-}
-
-/** Tells models apart without naming them to the client. */
-function tagOf({ url, name }: Endpoint): number {
-  return Array.from(url + name).reduce((tag, char) => (tag * 31 + char.charCodeAt(0)) | 0, 0)
 }

@@ -1,8 +1,8 @@
-import { EventType, type AdapterYieldChunk as Chunk } from '@tanstack/ai'
 import { parseObject } from '../../util/json.ts'
-import { checkCallCount, newCallId } from '../answer.ts'
-import { garbage } from '../failures.ts'
-import { fieldsOf, textOf, type Fields } from './completion.ts'
+import { newCallId } from '../calls.ts'
+import { checkCallCount, malformed } from '../errors.ts'
+import type { Emit } from '../model.ts'
+import { argumentsOf, fieldsOf, textOf, type Fields } from '../wire/fields.ts'
 
 interface Piece {
   index: unknown
@@ -20,10 +20,10 @@ interface Call extends Piece {
 /** Tells which call each delta belongs to, also when providers reuse or omit indexes and ids. */
 export class CallAssembler {
   readonly #calls: Call[] = []
-  readonly #push: (chunk: Chunk) => void
+  readonly #emit: Emit
 
-  constructor(push: (chunk: Chunk) => void) {
-    this.#push = push
+  constructor(emit: Emit) {
+    this.#emit = emit
   }
 
   /** Returns the id of the delta's call. */
@@ -33,29 +33,29 @@ export class CallAssembler {
       index: delta.index,
       providerId: textOf(delta.id).trim(),
       name: textOf(name),
-      text: typeof given === 'string' ? given : given == null ? '' : JSON.stringify(given),
+      text: argumentsOf(given),
     }
     const continued = this.#continued(piece)
     if (!continued && !piece.name && !piece.text && !piece.providerId) return undefined
     const call = continued ?? this.#begin(piece)
-    const toolCallId = call.id
+    const { id } = call
     call.text += piece.text
 
     const starts = piece.name && !call.name
     if (starts) {
       call.name = piece.name
-      this.#push({ type: EventType.TOOL_CALL_START, toolCallId, toolCallName: call.name })
+      this.#emit({ type: 'call', id, name: call.name })
     } else if (piece.name) {
       call.echoes = true
     }
     const text = starts ? call.text : piece.text
-    if (text) this.#push({ type: EventType.TOOL_CALL_ARGS, toolCallId, delta: text })
-    return toolCallId
+    if (text) this.#emit({ type: 'call-delta', id, delta: text })
+    return id
   }
 
-  /** The ids of the calls. Arguments without a name may be missing from another call. */
+  /** The ids of the calls. Throws if arguments came without a name, as another call may lack them. */
   finish(): string[] {
-    if (this.#calls.some((call) => call.text && !call.name)) throw garbage()
+    if (this.#calls.some((call) => call.text && !call.name)) throw malformed()
     return this.#calls.filter((call) => call.name).map((call) => call.id)
   }
 

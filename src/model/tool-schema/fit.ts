@@ -1,3 +1,4 @@
+import type { Aliases } from './aliases.ts'
 import { repair } from './repair.ts'
 import { resolve, schemaOf, type Schema } from './schema.ts'
 import { shapeOf } from './shape.ts'
@@ -10,6 +11,8 @@ interface Fit {
   schema: Schema
   /** What the schema can no longer say, for the end of the tool's description. */
   note: string
+  /** From real names to the model's, if any property had to be renamed. */
+  aliases?: Aliases
 }
 
 const fits = new WeakMap<Schema, Fit>()
@@ -17,7 +20,11 @@ const fits = new WeakMap<Schema, Fit>()
 /** Words a tool's schema so that providers take it. An ordinary one stays as it is. */
 export function fitSchema(given: Schema): Fit {
   let fit = fits.get(given)
-  if (!fit) fits.set(given, (fit = toPlainObject(repair(given, given))))
+  if (fit) return fit
+  const aliases = new Map<string, string>()
+  fit = toPlainObject(repair(given, { root: given, aliases }))
+  if (aliases.size > 0) fit.aliases = aliases
+  fits.set(given, fit)
   return fit
 }
 

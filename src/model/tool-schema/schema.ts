@@ -6,11 +6,16 @@ export type Schema = Record<string, unknown>
 export function resolve(ref: unknown, root: Schema): unknown {
   if (typeof ref !== 'string' || !ref.startsWith('#/')) return undefined
   let target: unknown = root
-  for (const step of ref.slice(2).split('/')) {
-    const key = decode(step).replaceAll('~1', '/').replaceAll('~0', '~')
+  for (const key of pointerSteps(ref)) {
     target = Object.hasOwn(Object(target), key) ? (target as Schema)[key] : undefined
   }
   return target
+}
+
+/** The keys that a pointer such as `#/$defs/a` names. */
+export function pointerSteps(pointer: string): string[] {
+  const steps = pointer.slice(2).split('/')
+  return steps.map((step) => decode(step).replaceAll('~1', '/').replaceAll('~0', '~'))
 }
 
 export function schemaOf(value: unknown): Schema {

@@ -1,20 +1,23 @@
+import { newCallId } from '../model/calls.ts'
+import type { ModelCall, Part } from '../model/model.ts'
 import type { RunEvent, ToolOrigin } from '../protocol/events.ts'
-import { RunError } from '../util/errors.ts'
-import type { ModelCall } from './model.ts'
 
-const MAX_CALLS = 128
+/** Called as soon as a call's name is known. What it returns is the call's `metadata`. */
+export type OnCall = (name: string) => ToolOrigin | undefined
 
 /** Writes one model step as well-formed AG-UI: one message, unique ids, everything closed. */
 export class AnswerWriter {
   readonly #messageId = crypto.randomUUID()
-  /** By the adapter's id, which may differ from ours. */
+  /** By the model's id, which may differ from ours. */
   readonly #calls = new Map<string, ModelCall>()
   readonly #emit: (event: RunEvent) => void
   readonly #takenCallIds: Set<string>
+  readonly #onCall: OnCall
   #hasText = false
   #reasoning: { messageId: string; open: boolean; signed: boolean } | undefined
 
-  constructor(emit: (event: RunEvent) => void, takenCallIds: Set<string>) {
+  constructor(emit: (event: RunEvent) => void, onCall: OnCall, takenCallIds: Set<string>) {
+    this.#onCall = onCall
     this.#emit = emit
     this.#takenCallIds = takenCallIds
   }
@@ -23,7 +26,26 @@ export class AnswerWriter {
     return [...this.#calls.values()]
   }
 
-  text(delta: string): void {
+  write(part: Part): void {
+    switch (part.type) {
+      case 'text':
+        return this.#text(part.delta)
+      case 'reasoning':
+        return this.#reasoningText(part.delta)
+      case 'reasoning-signature':
+        return this.#signReasoning(part.signature)
+      case 'call':
+        return this.#startCall(part.id, part.name)
+      case 'call-delta':
+        return this.#callArguments(part.id, part.delta)
+      case 'call-input':
+        return this.#settleArguments(part.id, part.arguments)
+      case 'call-signature':
+        return this.#signCall(part.id, part.signature)
+    }
+  }
+
+  #text(delta: string): void {
     this.#endReasoning()
     const messageId = this.#messageId
     if (!this.#hasText) this.#emit({ type: 'TEXT_MESSAGE_START', messageId, role: 'assistant' })
@@ -31,13 +53,13 @@ export class AnswerWriter {
     this.#emit({ type: 'TEXT_MESSAGE_CONTENT', messageId, delta })
   }
 
-  reasoning(delta: string): void {
+  #reasoningText(delta: string): void {
     const { messageId } = this.#reasoning?.open ? this.#reasoning : this.#startReasoning()
     this.#emit({ type: 'REASONING_MESSAGE_CONTENT', messageId, delta })
   }
 
   /** Provider data that must go back with the step's reasoning. */
-  signReasoning(encryptedValue: string): void {
+  #signReasoning(encryptedValue: string): void {
     const reasoning = this.#reasoning?.signed === false ? this.#reasoning : this.#startReasoning()
     reasoning.signed = true
     const entityId = reasoning.messageId
@@ -45,39 +67,38 @@ export class AnswerWriter {
     this.#endReasoning()
   }
 
-  startCall(adapterId: string, name: string, origin: ToolOrigin | undefined): void {
-    if (this.#calls.has(adapterId)) return
-    checkCallCount(this.#calls.size + 1)
+  #startCall(modelId: string, name: string): void {
+    if (this.#calls.has(modelId)) return
     this.#endReasoning()
     // Some providers number each step's calls from zero, and clients need ids to be unique.
-    const id = adapterId && !this.#takenCallIds.has(adapterId) ? adapterId : newCallId()
+    const id = modelId && !this.#takenCallIds.has(modelId) ? modelId : newCallId()
     this.#takenCallIds.add(id)
-    this.#calls.set(adapterId, { id, name, arguments: '' })
+    this.#calls.set(modelId, { id, name, arguments: '' })
     this.#emit({
       type: 'TOOL_CALL_START',
       toolCallId: id,
       toolCallName: name,
       parentMessageId: this.#messageId,
-      metadata: origin,
+      metadata: this.#onCall(name),
     })
   }
 
-  callArguments(adapterId: string, delta: string): void {
-    const call = this.#calls.get(adapterId)
+  #callArguments(modelId: string, delta: string): void {
+    const call = this.#calls.get(modelId)
     if (!call) return
     call.arguments += delta
     this.#emit({ type: 'TOOL_CALL_ARGS', toolCallId: call.id, delta })
   }
 
-  /** Some adapters give the arguments whole at the end, or correct the ones they streamed. */
-  settleArguments(adapterId: string, text: string): void {
-    const call = this.#calls.get(adapterId)
+  /** Some models give the arguments whole at the end, or correct the ones they streamed. */
+  #settleArguments(modelId: string, text: string): void {
+    const call = this.#calls.get(modelId)
     if (call?.arguments) call.arguments = text
-    else if (text) this.callArguments(adapterId, text)
+    else if (text) this.#callArguments(modelId, text)
   }
 
-  signCall(adapterId: string, encryptedValue: string): void {
-    const entityId = this.#calls.get(adapterId)?.id
+  #signCall(modelId: string, encryptedValue: string): void {
+    const entityId = this.#calls.get(modelId)?.id
     if (!entityId) return
     this.#emit({
       type: 'REASONING_ENCRYPTED_VALUE',
@@ -107,13 +128,4 @@ export class AnswerWriter {
     this.#emit({ type: 'REASONING_MESSAGE_END', messageId })
     this.#emit({ type: 'REASONING_END', messageId })
   }
-}
-
-export function checkCallCount(count: number): void {
-  if (count <= MAX_CALLS) return
-  throw new RunError('output_too_large', `The model made more than ${MAX_CALLS} calls at once.`)
-}
-
-export function newCallId(): string {
-  return `call_${crypto.randomUUID().replaceAll('-', '').slice(0, 24)}`
 }

@@ -1,0 +1,91 @@
+import { mapCalls, withValidCallIds } from '../calls.ts'
+import type { ModelError } from '../errors.ts'
+import type { Prompt, PromptMessage, UserPart } from '../model.ts'
+import { withPlainSchema } from '../tool-schema/plain.ts'
+import { NO_ANSWER, REFUSED, skippedNote } from './notes.ts'
+
+/**
+ * Something in a prompt for which a provider may refuse all of it: the tools' schemas, the calls'
+ * ids, or one signature, image or text, given by its value.
+ */
+export type Suspect = typeof SCHEMAS | typeof CALL_IDS | string
+
+const SCHEMAS = Symbol('schemas')
+const CALL_IDS = Symbol('call ids')
+
+/** What to leave out on each further try, the likeliest and the least missed first. */
+export function suspectsIn({ messages, tools }: Prompt, error: ModelError): Suspect[][] {
+  const words = typeof error.cause === 'string' ? error.cause : ''
+  const latest = messages.findLastIndex(({ role }) => role === 'user')
+  const earlierImages = messages.slice(0, latest).flatMap(imagesOf)
+  const unanswered = unansweredTexts(messages)
+  if (error.code === 'model_content_filter') return distinct([[...earlierImages, ...unanswered]])
+
+  const steps = messages.filter((message) => message.role === 'assistant')
+  const calls = steps.flatMap((step) => step.calls)
+  const signed = [...steps.flatMap((step) => step.reasoning), ...calls]
+  const providerData: Suspect[] = signed.flatMap(({ signature }) => signature ?? [])
+  if (calls.length > 0 && /(call|use).?id/i.test(words)) providerData.push(CALL_IDS)
+  const blamesSchema =
+    tools.length > 0 && /schema|grammar|\.parameters|function_?declarations/i.test(words)
+  const schemas: Suspect[] = blamesSchema ? [SCHEMAS] : []
+  const images = [earlierImages, messages.flatMap(imagesOf)]
+
+  const alone = /image/i.test(words)
+    ? [...images, schemas, providerData, unanswered]
+    : [schemas, providerData, unanswered, ...images]
+  return distinct([...alone, alone.flat()])
+}
+
+/** The prompt without these suspects. The model is told where an image or a text was. */
+export function without(prompt: Prompt, suspects: Suspect[]): Prompt {
+  if (suspects.length === 0) return prompt
+  const omitted = new Set<Suspect | undefined>(suspects)
+  const unsigned = <T extends { signature: string | undefined }>(item: T): T =>
+    omitted.has(item.signature) ? { ...item, signature: undefined } : item
+  const toNote = (part: UserPart, isLatest: boolean): UserPart => {
+    if (part.type === 'image') {
+      return omitted.has(part.value) ? { type: 'text', text: skippedNote('image') } : part
+    }
+    return !isLatest && omitted.has(part.text) ? { type: 'text', text: REFUSED } : part
+  }
+
+  const latest = prompt.messages.findLastIndex(({ role }) => role === 'user')
+  let messages = prompt.messages.map((message, index): PromptMessage => {
+    if (message.role === 'assistant')
+      return { ...message, reasoning: message.reasoning.map(unsigned) }
+    return { ...message, content: message.content.map((part) => toNote(part, index === latest)) }
+  })
+  messages = mapCalls(messages, (call) => ({
+    ...unsigned(call),
+    result: omitted.has(call.result) ? REFUSED : call.result,
+  }))
+  if (omitted.has(CALL_IDS)) messages = withValidCallIds(messages, () => false)
+  const tools = omitted.has(SCHEMAS) ? prompt.tools.map(withPlainSchema) : prompt.tools
+  return { ...prompt, messages, tools }
+}
+
+export function imagesOf(message: PromptMessage | undefined): string[] {
+  if (message?.role !== 'user') return []
+  return message.content.flatMap((part) => (part.type === 'image' ? part.value : []))
+}
+
+/** The last things that the model was sent in turns that ended with no answer. */
+function unansweredTexts(messages: PromptMessage[]): string[] {
+  return messages.flatMap((message, index) => {
+    const next = messages[index + 1]
+    if (next?.role !== 'assistant' || next.text !== NO_ANSWER) return []
+    if (message.role === 'assistant') return message.calls.map((call) => call.result)
+    return message.content.flatMap((part) => (part.type === 'text' ? part.text : []))
+  })
+}
+
+/** Drops empty lists, and any that holds the same as an earlier one. */
+function distinct(lists: Suspect[][]): Suspect[][] {
+  const sets = lists.map((list) => new Set(list))
+  const isSame = (a: Set<Suspect>, b: Set<Suspect>) =>
+    a.size === b.size && a.values().every((item) => b.has(item))
+  return sets
+    .filter((set, index) => set.size > 0 && sets.findIndex((other) => isSame(set, other)) === index)
+    .map((set) => [...set])
+}

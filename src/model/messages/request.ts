@@ -1,0 +1,74 @@
+import type { Endpoint } from '../../config/endpoint.ts'
+import { parseExactJson } from '../../util/exact-json.ts'
+import { withValidCallIds } from '../calls.ts'
+import type { AssistantMessage, Prompt, Reasoning, UserPart } from '../model.ts'
+import type { Signer } from '../signatures.ts'
+import { toolOptions } from '../wire/format.ts'
+import { toOptions } from './options.ts'
+import type { Block, ImageType, Message } from './types.ts'
+
+export function toRequest(prompt: Prompt, endpoint: Endpoint, signer: Signer): object {
+  const tools = prompt.tools.map(({ name, description, inputSchema }) => ({
+    name,
+    description,
+    input_schema: inputSchema,
+  }))
+  const system = prompt.system ? [{ type: 'text', text: prompt.system }] : []
+  const messages = withValidCallIds(prompt.messages).flatMap((message): Message[] =>
+    message.role === 'user'
+      ? [{ role: 'user', content: message.content.map(fromUserPart) }]
+      : fromAssistant(message, signer),
+  )
+
+  // The API takes four marks. The last two read what the previous request cached, and cache this one.
+  const latestInputs = messages.filter(({ role }) => role === 'user').slice(-2)
+  for (const blocks of [tools, system, ...latestInputs.map(({ content }) => content)]) {
+    markForCaching(blocks)
+  }
+  return {
+    ...toOptions(endpoint),
+    ...toolOptions(prompt),
+    ...(system.length > 0 && { system }),
+    model: endpoint.name,
+    stream: true,
+    messages,
+    tools: tools.length > 0 ? tools : null,
+  }
+}
+
+function markForCaching(blocks: object[]): void {
+  Object.assign(blocks.at(-1) ?? {}, { cache_control: { type: 'ephemeral' } })
+}
+
+function fromUserPart(part: UserPart): Block {
+  if (part.type === 'text') return { type: 'text', text: part.text }
+  const { value, mimeType } = part
+  if (mimeType === undefined) return { type: 'image', source: { type: 'url', url: value } }
+  const media_type = mimeType as ImageType
+  return { type: 'image', source: { type: 'base64', media_type, data: value } }
+}
+
+function fromAssistant({ reasoning, text, calls }: AssistantMessage, signer: Signer): Message[] {
+  const content = reasoning.flatMap((block) => fromReasoning(block, signer))
+  if (text) content.push({ type: 'text', text })
+  if (calls.length === 0) return [{ role: 'assistant', content }]
+
+  const results: Block[] = []
+  for (const { id, name, arguments: input, result } of calls) {
+    content.push({ type: 'tool_use', id, name, input: parseExactJson(input) })
+    results.push({ type: 'tool_result', tool_use_id: id, content: result })
+  }
+  return [
+    { role: 'assistant', content },
+    { role: 'user', content: results },
+  ]
+}
+
+/** Thinking that this model did not sign, or whose stream was cut before it did, is left out. */
+function fromReasoning(block: Reasoning, signer: Signer): Block[] {
+  const { signature, redacted } = signer.unpack(block.signature) ?? {}
+  if (typeof redacted === 'string') return [{ type: 'redacted_thinking', data: redacted }]
+  return typeof signature === 'string'
+    ? [{ type: 'thinking', thinking: block.text, signature }]
+    : []
+}

@@ -1,0 +1,26 @@
+// What we send. scripts/wire-types.ts checks these against OpenAI's SDK.
+
+type UserPart =
+  | { type: 'input_text'; text: string }
+  | { type: 'input_image'; image_url: string; detail: 'auto' }
+
+export type Item =
+  | { type: 'message'; role: 'user'; content: string | UserPart[] }
+  | { type: 'message'; role: 'assistant'; content: string; phase?: 'commentary' }
+  | { type: 'function_call'; call_id: string; name: string; arguments: string }
+  | { type: 'function_call_output'; call_id: string; output: string }
+  | {
+      type: 'reasoning'
+      id: string
+      summary: { type: 'summary_text'; text: string }[]
+      content?: { type: 'reasoning_text'; text: string }[]
+      encrypted_content?: string
+    }
+
+export interface FunctionTool {
+  type: 'function'
+  name: string
+  description: string
+  parameters: Record<string, unknown>
+  strict: boolean
+}
