@@ -7,6 +7,8 @@ import type { AnsweredCall, AssistantMessage, PromptMessage, UserMessage } from 
 import { BLANK, GO_ON, NO_ANSWER, NO_RESULT } from './notes.ts'
 import { toUserParts } from './user-parts.ts'
 
+/** A longer id is replaced, as ids do not count towards the size of a history. */
+const MAX_ID_CHARS = 256
 const ESCAPED_SURROGATE = /\\ud[89a-f]/i
 
 /**
@@ -39,8 +41,11 @@ function groupSteps(history: readonly Message[]): PromptMessage[] {
     } else if (message.role === 'assistant') {
       const text = wellFormed(message.content ?? '')
       step.text = hasText(text) ? text : ''
-      step.calls = message.toolCalls?.map(toCall) ?? []
-      for (const call of step.calls) calls.set(call.id, call)
+      for (const given of message.toolCalls ?? []) {
+        const call = toCall(given)
+        step.calls.push(call)
+        calls.set(given.id, call)
+      }
       if (step.text || step.calls.length > 0) messages.push(step)
     }
   }
@@ -72,7 +77,7 @@ function inStrictOrder(messages: PromptMessage[]): PromptMessage[] {
 /** Providers refuse a history with an illegal name or broken arguments, even their own. */
 function toCall({ id, function: call, encryptedValue }: ToolCall): AnsweredCall {
   return {
-    id,
+    id: id.length > MAX_ID_CHARS ? '' : id,
     name: legalToolName(call.name),
     arguments: toArguments(wellFormed(call.arguments)),
     signature: encryptedValue,

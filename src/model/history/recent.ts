@@ -7,6 +7,8 @@ import { shorten, skippedNote, STUB_CHARS } from './notes.ts'
 
 /** Old results count for little once shortened, but reading them still takes time. */
 const MAX_READ_PER_HISTORY_CHAR = 20
+/** Messages, parts and calls. Each costs tokens, however little text it holds. */
+const MAX_ITEMS = 5000
 
 export interface RecentHistory {
   /** Oldest first, and abridged. */
@@ -20,40 +22,79 @@ export interface RecentHistory {
  * shortest. It reads no further, so a long thread is never loaded whole.
  */
 export function readRecent(newestFirst: Iterable<Message>, limits: Limits): RecentHistory {
-  const { historyChars, bodyBytes } = limits
-  const maxRead = MAX_READ_PER_HISTORY_CHAR * historyChars + 2 * bodyBytes
+  const tally = new Tally(limits)
   const messages: Message[] = []
   let inWholeTurns = 0
-  const total = { read: 0, least: 0, results: 0, images: 0 }
-
   for (const given of newestFirst) {
     const isEarlier = inWholeTurns > 0
-    let message = abridge(given, limits)
-    if (message.role === 'tool') {
-      const content = String(message.content)
-      total.read += textCharsOf(given)
-      total.least += Math.min(content.length, STUB_CHARS)
-      if (isEarlier && total.results > historyChars) {
-        message = { ...message, content: shorten(content, STUB_CHARS) }
-      }
-      total.results += content.length
-    } else {
-      const chars = textCharsOf(message)
-      const images = imageSizesOf(message)
-      const imageBytes = images.reduce((sum, size) => sum + size, 0)
-      total.read += chars + imageBytes
-      total.least += isEarlier && chars > historyChars ? STUB_CHARS : chars
-      total.images += imageBytes
-      if (isEarlier && total.images > bodyBytes) message = withoutImages(message)
-      else total.least += images.length * IMAGE_CHARS
-    }
-    if (isEarlier && (total.least > historyChars || total.read > maxRead)) {
+    const message =
+      given.role === 'tool' ? tally.addResult(given, isEarlier) : tally.add(given, isEarlier)
+    if (isEarlier && tally.isFull) {
       return { messages: messages.slice(0, inWholeTurns).reverse(), trimmed: true }
     }
     messages.push(message)
     if (message.role === 'user') inWholeTurns = messages.length
   }
   return { messages: messages.reverse(), trimmed: false }
+}
+
+/** Counts what has been read, and takes out of earlier turns what could not be sent anyway. */
+class Tally {
+  readonly #limits: Limits
+  #items = 0
+  #readChars = 0
+  /** The size of the history with each result at its shortest. */
+  #leastChars = 0
+  #resultChars = 0
+  #imageBytes = 0
+
+  constructor(limits: Limits) {
+    this.#limits = limits
+  }
+
+  get isFull(): boolean {
+    const { historyChars, messages } = this.#limits
+    return (
+      this.#leastChars > historyChars ||
+      this.#readChars > historyChars * MAX_READ_PER_HISTORY_CHAR ||
+      this.#items > Math.max(messages, MAX_ITEMS)
+    )
+  }
+
+  addResult(given: ToolMessage, isEarlier: boolean): Message {
+    const message = abridge(given, this.#limits) as ToolMessage & { content: string }
+    const hasRoom = !isEarlier || this.#resultChars < this.#limits.historyChars
+    this.#items++
+    this.#readChars += textCharsOf(given)
+    this.#leastChars += Math.min(message.content.length, STUB_CHARS)
+    this.#resultChars += message.content.length
+    return hasRoom ? message : { ...message, content: shorten(message.content, STUB_CHARS) }
+  }
+
+  add(message: Message, isEarlier: boolean): Message {
+    const chars = textCharsOf(message)
+    this.#items += 1 + ((message.role === 'assistant' && message.toolCalls?.length) || 0)
+    this.#readChars += chars
+    this.#leastChars += isEarlier && chars > this.#limits.historyChars ? STUB_CHARS : chars
+    if (message.role !== 'user' || typeof message.content === 'string') return message
+    this.#items += message.content.length
+    return { ...message, content: message.content.map((part) => this.#addPart(part, isEarlier)) }
+  }
+
+  /** In a thread, reading an image's `value` loads it from storage. */
+  #addPart(part: ContentPart, isEarlier: boolean): ContentPart {
+    if (part.type !== 'image') return part
+    const hasRoom = () => !isEarlier || this.#imageBytes <= this.#limits.bodyBytes
+    if (hasRoom()) {
+      const source = { ...part.source }
+      this.#imageBytes += source.value.length
+      if (hasRoom()) {
+        this.#leastChars += IMAGE_CHARS
+        return { type: 'image', source }
+      }
+    }
+    return { type: 'text', text: skippedNote('image') }
+  }
 }
 
 /** A message as the model gets it: a tool result is text only, and at most `resultChars` long. */
@@ -91,18 +132,4 @@ function textCharsOf(message: Message): number {
     }
   }
   return chars
-}
-
-function imageSizesOf({ content }: Message): number[] {
-  if (!Array.isArray(content)) return []
-  return content.flatMap((part) => (part.type === 'image' ? part.source.value.length : []))
-}
-
-function withoutImages(message: Message): Message {
-  if (message.role !== 'user' || typeof message.content === 'string') return message
-  const note: ContentPart = { type: 'text', text: skippedNote('image') }
-  return {
-    ...message,
-    content: message.content.map((part) => (part.type === 'image' ? note : part)),
-  }
 }
