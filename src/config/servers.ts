@@ -1,5 +1,7 @@
 import * as z from 'zod'
 import { isRecord } from '../util/json.ts'
+import { isDisabled, serverEntries, SERVERS_SHAPE } from './editors.ts'
+import { toolPatterns, translateEntry } from './editors.ts'
 import { readJson } from './json.ts'
 import { mention } from './names.ts'
 import type { Variables } from './parse.ts'
@@ -7,12 +9,7 @@ import { fieldName, headerValue, httpUrl, invalidSetting, listOf } from './parse
 import { numeric, parseSetting, settingsObject } from './parse.ts'
 import { fillSecrets } from './secrets.ts'
 
-// A pattern would match no tool, and so deny none.
-const toolName = z
-  .string()
-  .trim()
-  .regex(/^[^*]*$/, 'expected the exact name of a tool, not a pattern')
-const toolNames = listOf(toolName).optional()
+const toolNames = toolPatterns.optional()
 const fieldNames = listOf(fieldName).optional()
 
 const serverSchema = settingsObject({
@@ -36,81 +33,34 @@ const serverSchema = settingsObject({
   disabled: z.boolean().optional(),
 })
 
+/** One entry of `MCP_SERVERS`, checked. `service` is the binding that its `binding` names. */
 export type ServerConfig = z.output<typeof serverSchema> & { name: string; service?: Fetcher }
 
-/** Keys that editors keep in mcp.json for themselves. */
-const EDITOR_KEYS = /^(type|description|gallery|version|dev|env|timeout|alwaysLoad)$/
-const WRAPPER = /^(mcp|(mcp_?)?servers)$/i
-
 /**
- * @param secrets Whether `${NAME}` reads a Worker secret. Not so in what a per-user function
- * returns: a tenant's text must not be able to name one.
+ * Reads `MCP_SERVERS`, or throws a `Refusal` that names what is wrong with it.
+ * @param secrets Whether `${NAME}` reads a Worker secret. It must not in what a per-user function
+ * returns, where a tenant could name one.
  */
 export function readServers(value: unknown, env: Variables, secrets: boolean): ServerConfig[] {
   const root = readJson('MCP_SERVERS', value ?? {})
-  return entriesOf(root).flatMap(([name, entry]) => {
+  return serverEntries(root).flatMap(([name, entry]) => {
     // The name is not quoted here: in a setting of the wrong shape it can be anything.
-    if (!isRecord(entry)) throw invalidSetting('MCP_SERVERS', SHAPE)
-    if (entry.disabled === true) return []
+    if (!isRecord(entry)) throw invalidSetting('MCP_SERVERS', SERVERS_SHAPE)
+    if (isDisabled(entry)) return []
     const setting = `MCP_SERVERS.${mention(name)}`
     const fill = (text: unknown) =>
       secrets && typeof text === 'string' ? fillSecrets(setting, text, env) : text
-    const server = parseSetting(setting, serverSchema, normalize(setting, entry, fill))
-    checkCoherence(setting, server)
+    const filled = withSecrets(translateEntry(setting, entry), fill)
+    const server = parseSetting(setting, serverSchema, filled)
+    checkConflicts(setting, server)
     return [{ ...server, name, service: findService(setting, server.binding, env) }]
   })
 }
 
-const SHAPE = 'must be an object like { "<name>": { "url": "https://…" } }'
-
-/** Looks through the wrappers of editors' files, and past the other things that those files hold. */
-function entriesOf(root: unknown): [string, unknown][] {
-  if (!isRecord(root)) throw invalidSetting('MCP_SERVERS', SHAPE)
-  const entries = Object.entries(root)
-  if (!entries.some(isWrapper))
-    return entries.filter(([key, value]) => key !== 'inputs' || isRecord(value))
-  return entries.flatMap((entry) => {
-    if (isWrapper(entry)) return entriesOf(entry[1])
-    return isServer(entry[1]) ? [entry] : []
-  })
-}
-
-function isWrapper([key, value]: [string, unknown]): boolean {
-  // A server that is named "mcp" and has a misspelt "url" still holds text, which no wrapper does.
-  const holdsText = isRecord(value) && Object.values(value).some((item) => typeof item === 'string')
-  return WRAPPER.test(key) && !holdsText
-}
-
-function isServer(value: unknown): boolean {
-  return isRecord(value) && ('url' in value || 'command' in value)
-}
-
-function normalize(
-  setting: string,
-  entry: Record<string, unknown>,
-  fill: (text: unknown) => unknown,
-) {
-  if ('command' in entry) {
-    throw invalidSetting(
-      setting,
-      'has a "command", which a Worker cannot run; give the "url" of a remote server',
-    )
-  }
-  if (entry.oauth || entry.headersHelper || isRecord(entry.auth)) {
-    throw invalidSetting(
-      setting,
-      'signs in by OAuth or a script, which a Worker cannot do; give "headers", or "auth": "user"',
-    )
-  }
-  if (entry.type !== undefined && !/^(streamable[-_]?)?http$/i.test(String(entry.type).trim())) {
-    throw invalidSetting(
-      `${setting}.type`,
-      'must be "http": only streamable HTTP is supported, not SSE or stdio',
-    )
-  }
+function withSecrets(entry: Record<string, unknown>, fill: (text: unknown) => unknown) {
   const { url, headers } = entry
   return {
-    ...Object.fromEntries(Object.entries(entry).filter(([key]) => !EDITOR_KEYS.test(key))),
+    ...entry,
     url: fill(url),
     headers: isRecord(headers)
       ? Object.fromEntries(Object.entries(headers).map(([key, text]) => [key, fill(text)]))
@@ -118,7 +68,7 @@ function normalize(
   }
 }
 
-function checkCoherence(setting: string, server: z.output<typeof serverSchema>): void {
+function checkConflicts(setting: string, server: z.output<typeof serverSchema>): void {
   if (server.auth && Object.keys(server.headers).some((key) => /^authorization$/i.test(key))) {
     throw invalidSetting(setting, 'cannot have both "auth" and an Authorization header')
   }

@@ -27,6 +27,25 @@ test.each([
     }),
   ],
   ["VS Code's settings", pretty({ 'editor.tabSize': 2, mcp: { inputs: [], servers: { crm } } })],
+  ['Windsurf', pretty({ mcpServers: { crm: { serverUrl: url, headers: crm.headers } } })],
+  [
+    'Gemini CLI',
+    pretty({ mcpServers: { crm: { httpUrl: url, headers: crm.headers, trust: true } } }),
+  ],
+  [
+    'Cline',
+    pretty({
+      mcpServers: { crm: { type: 'streamableHttp', ...crm, autoApprove: ['pay'], timeout: 60 } },
+    }),
+  ],
+  ['Roo Code', pretty({ mcpServers: { crm: { ...crm, alwaysAllow: ['*'], disabledTools: [] } } })],
+  ['Zed', pretty({ theme: 'One', context_servers: { crm: { ...crm, source: 'custom' } } })],
+  [
+    'OpenCode',
+    pretty({
+      mcp: { crm: { type: 'remote', ...crm, enabled: true }, old: { url, enabled: false } },
+    }),
+  ],
   ['a server beside the wrapper', { mcp_servers: {}, crm }],
   ['a disabled server', { crm, files: { command: 'npx', disabled: true } }],
   ['comments and trailing commas', `// ours\n{ "crm": ${pretty(crm)}, /* no more */ }`],
@@ -37,6 +56,19 @@ test.each([
 ])('MCP_SERVERS is read from %s', async (_, MCP_SERVERS) => {
   const { servers } = await read({ MCP_SERVERS, TOKEN: '"t0ken"\r\n', URL: `${url}\n` })
   expect(servers).toMatchObject([{ name: 'crm', ...bearing('t0ken'), approval: 'writes' }])
+})
+
+test.each([
+  [
+    { includeTools: ['a'], excludeTools: ['b'] },
+    { allow: ['a'], deny: ['b'] },
+  ],
+  [{ disabledTools: ['b'], tools: { deny: 'c, "d"' } }, { deny: ['c', 'd', 'b'] }],
+  [{ tools: ['*'] }, { allow: ['*'], deny: [] }],
+  [{ includeTools: [] }, { allow: [], deny: [] }],
+])("an editor's limits on tools are kept: %j", async (keys, tools) => {
+  const { servers } = await read({ MCP_SERVERS: { crm: { url, ...keys } } })
+  expect(servers[0].tools).toEqual(tools)
 })
 
 test.each(['mcp', 'servers', 'inputs'])('a server may be named %s', async (name) => {
@@ -63,7 +95,10 @@ test.each([
   [{ auth: { CLIENT_ID: 'hunter' } }, ' signs in by OAuth'],
   [{ headersHelper: 'hunter.sh' }, ' signs in by OAuth or a script'],
   [{ url: undefined }, '.url is not set'],
-  [{ url: undefined, serverUrl: url }, ' is invalid: unknown key "serverUrl"; the keys are url, '],
+  [{ url: undefined, uri: url }, ' is invalid: unknown key "uri"; the keys are url, '],
+  [{ serverUrl: 'https://hunter.test' }, ' has two different URLs'],
+  [{ transportType: 'sse' }, '.transportType must be "http"'],
+  [{ enabled: 'false' }, '.enabled is invalid: expected boolean'],
   [{ url: 'crm.test/hunter' }, '.url is invalid: expected a URL that starts with https://'],
   [{ url: 'https://me:hunter@crm.test' }, '.url is invalid: a URL cannot hold a user name'],
   [
@@ -73,7 +108,8 @@ test.each([
   [{ approval: 'hunter' }, '.approval is invalid: expected one of "writes"|"always"|"never"'],
   [{ disabled: 'true' }, '.disabled is invalid: expected boolean'],
   [{ tools: { denny: [] } }, '.tools is invalid: unknown key "denny"; the keys are allow, deny'],
-  [{ tools: { deny: ['delete_*'] } }, '.tools.deny[0] is invalid: expected the exact name'],
+  [{ tools: { deny: [7] } }, '.tools.deny[0] is invalid: expected string'],
+  [{ tools: { allow: ['a'] }, includeTools: ['b'] }, ' has both "includeTools" and'],
   [{ metadata: { allow: ['a'], require: ['b'] } }, '.metadata requires "b"'],
   [{ binding: 'hunter' }, '.binding does not name a service binding'],
   [{ auth: 'user', ...bearing('hunter') }, ' cannot have both'],
