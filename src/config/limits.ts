@@ -8,6 +8,7 @@ const seconds = numeric(z.number().positive().max(2_000_000))
 
 const limitsSchema = settingsObject({
   bodyBytes: count.default(8 * 1024 * 1024),
+  storedBytes: count.default(1024 * 1024 * 1024),
   messages: count.default(5000),
   steps: count.default(20),
   resultChars: count.default(100_000),

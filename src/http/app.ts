@@ -11,8 +11,9 @@ import { Refusal } from '../util/errors.ts'
 import { runAgent } from './agent-route.ts'
 import { discardBody } from './body.ts'
 import type { AppEnv } from './context.ts'
-import { checkOrigin, identifyCaller, limitRate } from './guards.ts'
+import { checkOrigin, identifyCaller, leaseMemory } from './guards.ts'
 import { ownerOf } from './identity.ts'
+import { limitRate } from './rate-limit.ts'
 import { showStatus } from './status-route.ts'
 import { threadRoutes } from './thread-routes.ts'
 
@@ -26,12 +27,33 @@ const WIDGET_HEADERS = {
 
 /** The Worker's default export, and the Durable Object classes to export beside it. */
 export interface App<Env> {
+  /** Handles a request to any of the service's routes. */
   fetch(request: Request, env: Env, ctx: ExecutionContext): Response | Promise<Response>
+  /** One stored thread, with this app's options. Bind it as `THREADS`. */
   Thread: new (ctx: DurableObjectState, env: object) => Thread
+  /** The threads of one owner. Bind it as `THREAD_LISTS`. */
   ThreadList: typeof ThreadList
+  /** The open pauses of `/agent`. Bind it as `PAUSES`. */
   Pauses: typeof Pauses
 }
 
+/**
+ * Builds the chat service as a Cloudflare Worker. A setting that `options` leaves out is read from
+ * the Worker's variables. Throws if an option's name is unknown.
+ *
+ * @example
+ * ```ts
+ * import { createApp } from 'backchannel'
+ *
+ * const app = createApp({
+ *   systemPrompt: ({ user }) => `You help ${user?.claims?.name ?? 'a guest'} with their tickets.`,
+ *   mcpServers: { crm: { url: 'https://crm.example.com/mcp' } },
+ * })
+ *
+ * export default app
+ * export const { Thread, ThreadList, Pauses } = app
+ * ```
+ */
 export function createApp<Env extends object = Record<string, unknown>>(
   typedOptions: AppOptions<Env> = {},
 ): App<Env> {
@@ -45,7 +67,7 @@ export function createApp<Env extends object = Record<string, unknown>>(
       c.set('config', configFor(options, c.env))
       return next()
     }, checkOrigin)
-    .post('/agent', identifyCaller, limitRate('runs'), runAgent)
+    .post('/agent', identifyCaller, limitRate('runs'), leaseMemory, runAgent)
     .get('/status', identifyCaller, limitRate('status checks'), showStatus)
     .get('/owner', identifyCaller, async (c) =>
       c.json({ owner: await ownerOf(c.var.caller) }, 200, { 'Cache-Control': 'no-store' }),
@@ -54,7 +76,7 @@ export function createApp<Env extends object = Record<string, unknown>>(
     .route('/threads', threadRoutes)
     .notFound(() => new Refusal(404, 'not_found', 'No such route.').toResponse())
     .onError(async (error, c) => {
-      await discardBody(c.req.raw)
+      await discardBody(c.req.raw, error)
       return problemResponse(error, configFor(options, c.env), c.executionCtx)
     })
 

@@ -1,5 +1,6 @@
 import type * as z from 'zod'
 import type { Limits } from '../config/limits.ts'
+import type { PageContextEntry } from '../config/page-context.ts'
 import { decodeMetadata, MetadataError, type Metadata } from '../metadata/index.ts'
 import type { RefusalCode } from '../protocol/codes.ts'
 import type { Message } from '../protocol/events.ts'
@@ -13,12 +14,13 @@ import { inputSchema } from './input-schema.ts'
 
 const TRACEPARENT = /^(?!ff)[\da-f]{2}-(?!0{32})[\da-f]{32}-(?!0{16})[\da-f]{16}-[\da-f]{2}$/
 const MAX_LISTED_FAULTS = 20
+const MAX_PAGE_CONTEXT = { entries: 1000, chars: 100_000 }
 
 /** Reads and checks the body of a run, or throws the `Refusal` that names what is wrong. */
 export async function readRunRequest(c: AppContext): Promise<RunRequest> {
-  const { caller, config } = c.var
+  const { caller, config, memory } = c.var
   const limits = config.limits()
-  const body = await readBody(c.req.raw, limits)
+  const body = await readBody(c.req.raw, limits, memory)
   const fields = readMetadata(body.context)
   if (Array.isArray(body.messages) && body.messages.length > limits.messages) {
     throw new Refusal(
@@ -41,6 +43,7 @@ export async function readRunRequest(c: AppContext): Promise<RunRequest> {
       description,
       inputSchema: parameters,
     })),
+    pageContext: checkPageContext(config.modelContext()(input.context ?? [])),
     resume: input.resume ?? [],
     metadata: withPins(fields, caller.user?.pinned),
     user: caller.user,
@@ -49,6 +52,7 @@ export async function readRunRequest(c: AppContext): Promise<RunRequest> {
   }
 }
 
+/** Parses a value, or throws a 422 that lists its faults. */
 export function check<T>(schema: z.ZodType<T>, value: unknown, code: RefusalCode): T {
   const result = schema.safeParse(value)
   if (result.success) return result.data
@@ -69,6 +73,17 @@ function checkLatestMessage(messages: Message[], { historyChars }: Limits): void
   if (chars <= historyChars) return
   const message = `The message has ${chars} characters, and at most ${historyChars} are allowed.`
   throw new Refusal(422, 'message_too_long', message)
+}
+
+function checkPageContext(entries: PageContextEntry[]): PageContextEntry[] {
+  const { entries: maxEntries, chars: maxChars } = MAX_PAGE_CONTEXT
+  const chars = entries.reduce(
+    (sum, entry) => sum + entry.description.length + entry.value.length,
+    0,
+  )
+  if (entries.length <= maxEntries && chars <= maxChars) return entries
+  const message = `The context that MODEL_CONTEXT allows holds more than ${maxChars} characters or ${maxEntries} entries.`
+  throw new Refusal(422, 'invalid_body', message)
 }
 
 function readMetadata(context: unknown): Metadata {

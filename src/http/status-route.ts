@@ -1,7 +1,7 @@
 import { reportError } from '../run/report.ts'
 import { serverStatuses } from '../tools/mcp/status.ts'
 import type { AppContext } from './context.ts'
-import { rateLimiterOf } from './guards.ts'
+import { rateLimiterOf } from './rate-limit.ts'
 
 /** `GET /status`: checks every setting, and asks each of the caller's servers how it is. */
 export async function showStatus(c: AppContext): Promise<Response> {

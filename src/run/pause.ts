@@ -39,8 +39,7 @@ export interface PauseStore {
   /** Removes a pause. Of racing callers, exactly one gets `true`. */
   take(id: string): Awaitable<boolean>
   /** Removes and returns the pauses of this message, and those whose first call is one of these. */
-  takeAbandoned?(calls: { messageId: string; toolCallIds: string[] }): Awaitable<Pause[]>
-  cancel(toolCallIds: string[]): Awaitable<void>
+  takeAbandoned(calls: { messageId: string; toolCallIds: string[] }): Awaitable<Pause[]>
 }
 
 /** One interrupt of a pause. An approval is one, and so is each form of a call. */

@@ -49,8 +49,7 @@ export async function takeAbandoned(messages: Message[], store: PauseStore): Pro
   )
   const toolCallIds = answer.toolCalls.map(({ id }) => id).filter((id) => !answered.has(id))
   if (toolCallIds.length === 0) return []
-  await store.cancel(toolCallIds)
-  return (await store.takeAbandoned?.({ messageId: answer.id, toolCallIds })) ?? []
+  return store.takeAbandoned({ messageId: answer.id, toolCallIds })
 }
 
 async function checkAnswers(

@@ -1,7 +1,10 @@
 import type { Config } from '../config/config.ts'
 import { invalidSetting } from '../config/parse.ts'
+import { busy } from '../util/memory.ts'
 import type { Pauses } from './pauses.ts'
 import type { ThreadList } from './thread-list.ts'
+
+const RETRY_DELAYS_MS = [50, 300, 1000]
 
 interface Objects {
   THREADS: undefined
@@ -9,15 +12,43 @@ interface Objects {
   PAUSES: Pauses
 }
 
-/** The Durable Object of an owner, or of one of their threads. No other owner can name it. */
-export function objectOf<Binding extends keyof Objects>(
+/** Names the Durable Object of an owner, or of one of their threads. No other owner can name it. */
+export interface Address {
+  owner: string
+  threadId?: string
+}
+
+/** What the runtime adds to an error that comes from it, and not from the object's code. */
+interface RuntimeFlags {
+  retryable?: boolean
+  durableObjectReset?: boolean
+  overloaded?: boolean
+}
+
+/**
+ * Calls a Durable Object, and tries again if it was reset, as in a deploy. So `call` must be safe
+ * to repeat. Throws `busy` if the object stays out of reach.
+ */
+export async function callObject<Binding extends keyof Objects, Result>(
   { env }: Config,
   binding: Binding,
-  owner: string,
-  threadId = '',
-): DurableObjectStub<Objects[Binding]> {
+  { owner, threadId = '' }: Address,
+  call: (stub: DurableObjectStub<Objects[Binding]>) => Result,
+): Promise<Awaited<Result>> {
   const namespace = env[binding] as DurableObjectNamespace<Objects[Binding]> | undefined
   if (typeof namespace?.getByName !== 'function')
     throw invalidSetting(binding, 'is not bound; add the Durable Objects to wrangler.toml')
-  return namespace.getByName(`${owner}/${threadId}`)
+
+  for (let tries = 0; ; tries++) {
+    try {
+      // A new stub each time, as one that has failed stays broken.
+      return await call(namespace.getByName(`${owner}/${threadId}`))
+    } catch (error) {
+      const { retryable, durableObjectReset, overloaded }: RuntimeFlags = Object(error)
+      if (!retryable && !durableObjectReset && !overloaded) throw error
+      const delay = RETRY_DELAYS_MS[tries]
+      if (overloaded || delay === undefined) throw busy()
+      await scheduler.wait(delay)
+    }
+  }
 }

@@ -1,28 +1,36 @@
-import { isLastEvent, type RunEvent } from '../protocol/events.ts'
-import { split } from '../util/text.ts'
+import type { RunEvent } from '../protocol/events.ts'
+import { mayHoldMedia, type Presenter } from './media-replies.ts'
+import type { EndedRun } from './run-state.ts'
 
 const BATCH_CHARS = 64_000
 
-/** The events of one run, for any number of readers, each at its own pace. */
+/** The events of one run but for its last, for any number of readers, each at its own pace. */
 export class EventLog {
   /** Each event as JSON, which all readers share. */
   readonly lines: string[]
   readonly #key: string
-  #ended: boolean
-  #grown: PromiseWithResolvers<void> | undefined
+  #ended: EndedRun | undefined
+  #changed: PromiseWithResolvers<void> | undefined
 
-  /** An empty log, or the whole log of an ended run. */
   constructor(key: string, lines: string[] = []) {
     this.#key = key
     this.lines = lines
-    this.#ended = lines.length > 0
   }
 
   append(event: RunEvent): void {
     this.lines.push(JSON.stringify(event))
-    this.#ended = isLastEvent(event)
-    this.#grown?.resolve()
-    this.#grown = undefined
+    this.#wakeReaders()
+  }
+
+  close(run: EndedRun): this {
+    this.#ended = run
+    this.#wakeReaders()
+    return this
+  }
+
+  /** Resolves at the next event, or when the log is closed. */
+  async nextChange(): Promise<void> {
+    if (!this.#ended) await (this.#changed ??= Promise.withResolvers()).promise
   }
 
   /** The index of the event after the one with this id, if the id is one of this log's. */
@@ -31,18 +39,22 @@ export class EventLog {
     return key === this.#key && Number(index) < this.lines.length ? Number(index) + 1 : undefined
   }
 
-  /** SSE frames from an index on, until the run's last event. */
-  async *frames(from: number): AsyncGenerator<string> {
-    for (let index = from; index < this.lines.length || !this.#ended;) {
-      if (index === this.lines.length) await (this.#grown ??= Promise.withResolvers()).promise
+  /** SSE frames from an index on. Returns the run once it has ended. */
+  async *frames(from: number, present: Presenter): AsyncGenerator<string, EndedRun> {
+    for (let index = from; ;) {
+      if (index >= this.lines.length) {
+        if (this.#ended) return this.#ended
+        await this.nextChange()
+      }
       let text = ''
       for (; index < this.lines.length && text.length < BATCH_CHARS; index++) {
         const line = this.lines[index]!
-        const isLast = this.#ended && index === this.lines.length - 1
-        text += `${idField(this.#key, isLast ? 'end' : index)}data: `
-        if (line.length > BATCH_CHARS) {
-          // In slices, so that a slow reader holds no copy of its own.
-          yield* [text, ...split(line, BATCH_CHARS)]
+        const hasMedia = mayHoldMedia(line)
+        text += `${idField(this.#key, index)}data: `
+        if (hasMedia || line.length > BATCH_CHARS) {
+          // Not joined to `text`, or each slow reader would hold a copy of its own.
+          yield text
+          yield* hasMedia ? present(line) : [line]
           text = '\n\n'
         } else {
           text += `${line}\n\n`
@@ -51,10 +63,20 @@ export class EventLog {
       yield text
     }
   }
+
+  #wakeReaders(): void {
+    this.#changed?.resolve()
+    this.#changed = undefined
+  }
 }
 
-export function eventId(key: string, index: number | 'end'): string {
+function eventId(key: string, index: number | 'end'): string {
   return `${key}-${index}`
+}
+
+/** The `Last-Event-ID` of a client that has seen this run end. With no run, it has seen nothing. */
+export function endIdOf(key: string | undefined): string {
+  return key ? eventId(key, 'end') : 'none'
 }
 
 export function idField(key: string, index: number | 'end'): string {

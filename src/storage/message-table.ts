@@ -1,95 +1,234 @@
 import type { Message } from '../protocol/events.ts'
-import type { Database } from './format.ts'
+import type { Database } from './database.ts'
+import type { Presenter } from './media-replies.ts'
+import type { MediaTable } from './media-table.ts'
 import { splitIntoRows } from './rows.ts'
 
-/** Messages are read in batches of at most this many, and of about this much text. */
-const BATCH = { messages: 500, chars: 1_000_000 }
+/** Messages are read in batches of at most this many, and this many bytes unless one is larger. */
+const BATCH = { messages: 500, bytes: 250_000 }
+/** A larger message goes to a reader row by row. */
+const WHOLE_MESSAGE_BYTES = 1_200_000
+/** So many messages are more than fit a model's history. */
+const RECENT_ROWS = 5000
 
-/** A thread's messages as AG-UI JSON, numbered in order. A large one spans several rows. */
+/** Messages by their numbers, both ends included. */
+export interface SeqRange {
+  first: number
+  last: number
+}
+
+const ALL: SeqRange = { first: 1, last: Number.MAX_SAFE_INTEGER }
+const NONE: SeqRange = { first: 0, last: 0 }
+
+type Entry = { seq: number; bytes: number; rows: number; has_media: number }
+
+/**
+ * A thread's messages as AG-UI JSON, in the order of their numbers, which may have gaps.
+ * A large message spans several rows, and media is in a table of its own.
+ */
 export class MessageTable {
   readonly #db: Database
-  #drops = 0
+  readonly #media: MediaTable
+  #hidden = NONE
+  /** Counts the changes after which a reader in mid-thread would get a mix of old and new. */
+  #revision = 0
 
-  constructor(db: Database) {
+  constructor(db: Database, media: MediaTable) {
     this.#db = db
+    this.#media = media
   }
 
   /** Adds a message, or replaces it. Rows that stay the same are not written again. */
   put(seq: number, message: Message): void {
     const sql = `INSERT INTO messages VALUES (?1, ?2, ?3, ?4, ?5)
       ON CONFLICT DO UPDATE SET json = ?5 WHERE json != ?5`
-    const parts = splitIntoRows(JSON.stringify(message))
     this.#db.atomically(() => {
-      for (const [part, json] of parts.entries())
+      const content = Array.isArray(message.content) && this.#media.extract(message.content)
+      if (content) this.#media.noteUses(seq, message.role, content)
+      const rows = splitIntoRows(JSON.stringify(content ? { ...message, content } : message))
+      for (const [part, json] of rows.entries())
         this.#db.write(sql, seq, part, JSON.stringify(message.id), message.role, json)
-      this.#db.write('DELETE FROM messages WHERE seq = ? AND part >= ?', seq, parts.length)
+      this.#db.write('DELETE FROM messages WHERE seq = ? AND part >= ?', seq, rows.length)
     })
   }
 
+  /** Adds messages at the end. Returns the number of the last. */
+  append(messages: Message[]): number {
+    let seq = this.lastSeq()
+    for (const message of messages) this.put(++seq, stamped(message, Date.now()))
+    return seq
+  }
+
+  /** A message as it is stored, with a `StoredSource` for each piece of media. */
+  get(seq: number): Message {
+    return JSON.parse(this.#read({ first: seq, last: seq })[0]!)
+  }
+
+  find(id: string): { seq: number; role: string } | undefined {
+    const sql = `SELECT seq, role FROM messages WHERE id_json = ? AND ${this.#isShown} LIMIT 1`
+    return this.#db.query<{ seq: number; role: string }>(sql, JSON.stringify(id))[0]
+  }
+
+  /** Hidden messages count, so that a new one never takes their number. */
   lastSeq(): number {
-    return (
-      this.#db.query<{ seq: number | null }>('SELECT max(seq) AS seq FROM messages')[0]?.seq ?? 0
-    )
+    return this.#db.number('SELECT max(seq) FROM messages') ?? 0
   }
 
-  /** The last message that has this role, or is the user's. */
-  lastInput(role: 'user' | 'tool'): { seq: number; id: string } | undefined {
-    const sql =
-      "SELECT seq, id_json FROM messages WHERE role IN ('user', ?) ORDER BY seq DESC LIMIT 1"
-    const [row] = this.#db.query<{ seq: number; id_json: string }>(sql, role)
-    return row && { seq: row.seq, id: JSON.parse(row.id_json) }
+  lastSeqOf(role: Message['role']): number | undefined {
+    const sql = `SELECT seq FROM messages WHERE role = ? AND ${this.#isShown}
+      ORDER BY seq DESC LIMIT 1`
+    return this.#db.number(sql, role)
   }
 
-  has(id: string): boolean {
-    const sql = 'SELECT 1 FROM messages WHERE id_json = ? LIMIT 1'
-    return this.#db.query(sql, JSON.stringify(id)).length > 0
+  /** The numbers of the newest `count` messages. */
+  newest(count: number): SeqRange {
+    const sql = 'SELECT seq FROM messages WHERE part = 0 ORDER BY seq DESC LIMIT 1 OFFSET ?'
+    return { first: this.#db.number(sql, count - 1)!, last: this.lastSeq() }
   }
 
-  dropAfter(seq: number): void {
-    this.#drops++
-    this.#db.query('DELETE FROM messages WHERE seq > ?', seq)
+  countAfter(seq: number): number {
+    return this.#db.number('SELECT count(*) FROM messages WHERE seq > ? AND part = 0', seq) ?? 0
   }
 
-  *newestFirst(): Generator<Message> {
-    for (let high = this.lastSeq(); high > 0;) {
-      const count = this.#batchSize('seq <= ? ORDER BY seq DESC', high)
-      const messages: Message[] = JSON.parse(`[${this.#json(high - count + 1, high)}]`)
-      yield* messages.reverse()
-      high -= count
+  /** The size of the text that a run may read as its history. */
+  recentBytes(): number {
+    const sql = `SELECT sum(bytes) FROM (
+      SELECT octet_length(json) AS bytes FROM messages ORDER BY seq DESC LIMIT ${RECENT_ROWS})`
+    return this.#db.number(sql) ?? 0
+  }
+
+  /** Hides messages from readers, or with no range shows all again. Nothing is written. */
+  hide(range = NONE): void {
+    this.#hidden = range
+    this.#revision++
+  }
+
+  drop({ first, last }: SeqRange): void {
+    this.#db.query('DELETE FROM messages WHERE seq BETWEEN ? AND ?', first, last)
+    this.#media.dropUses(first, last)
+  }
+
+  /** Call it once the hidden messages are dropped. Readers go on, as they never saw those. */
+  forgetHidden(): void {
+    this.#hidden = NONE
+  }
+
+  /** Reads no further than it is asked to, and no media until its `value` is. */
+  *newestFirst(afterSeq = 0): Generator<Message> {
+    for (const batch of this.#batches({ ...ALL, first: afterSeq + 1 }, 'DESC')) {
+      const messages: Message[] = JSON.parse(`[${this.#read(rangeOf(batch)).join()}]`)
+      for (const message of messages.reverse()) {
+        if (Array.isArray(message.content))
+          message.content = message.content.map((part) => this.#media.restore(part))
+        yield message
+      }
     }
   }
 
   /**
-   * The messages up to `lastSeq` as the items of a JSON array, in pieces, so no thread is too long
-   * to send. Throws if a retry or an erasure overtakes the reader, who would get a mix.
+   * The messages up to `lastSeq` as the items of a JSON array, in batches of pieces, so that no
+   * thread is too long to send. Throws if a retry, an edit or an erasure overtakes the reader.
+   * Between two batches, the JSON so far is whole items.
    */
-  *jsonItems(lastSeq: number): Generator<string> {
-    const drops = this.#drops
-    for (let low = 1; low <= lastSeq;) {
-      const high = Math.min(lastSeq, low + this.#batchSize('seq >= ? ORDER BY seq', low) - 1)
-      const json = this.#json(low, high)
-      if (!json || drops !== this.#drops) throw new Error('The thread changed while it was read.')
-      yield low > 1 ? `,${json}` : json
-      low = high + 1
+  jsonBatches(lastSeq: number, present: Presenter): Iterable<Iterable<string>> {
+    const revision = this.#revision
+    const checkUnchanged = () => {
+      if (revision !== this.#revision) throw new Error('The thread changed while it was read.')
+    }
+    return this.#jsonBatches(lastSeq, present, checkUnchanged)
+  }
+
+  *#jsonBatches(lastSeq: number, present: Presenter, checkUnchanged: () => void) {
+    let separator = ''
+    for (const batch of this.#batches({ ...ALL, last: lastSeq }, 'ASC')) {
+      checkUnchanged()
+      const [entry] = batch as [Entry]
+      yield entry.bytes > WHOLE_MESSAGE_BYTES && !entry.has_media
+        ? this.#rowByRow(separator, entry, checkUnchanged)
+        : presentAll(separator, batch, this.#read(rangeOf(batch)), present)
+      separator = ','
+    }
+    checkUnchanged()
+  }
+
+  *#rowByRow(separator: string, { seq, rows }: Entry, checkUnchanged: () => void) {
+    yield separator
+    const sql = 'SELECT json FROM messages WHERE seq = ? AND part = ?'
+    for (let part = 0; part < rows; part++) {
+      checkUnchanged()
+      yield this.#db.query<{ json: string }>(sql, seq, part)[0]!.json
     }
   }
 
-  /** How many messages to read at once from here. `octet_length` does not load the text. */
-  #batchSize(range: string, from: number): number {
-    const rows = this.#db.query<{ seq: number; size: number }>(
-      `SELECT seq, octet_length(json) AS size FROM messages WHERE ${range} LIMIT ${BATCH.messages}`,
-      from,
-    )
-    let size = 0
-    const last = rows.find((row) => (size += row.size) > BATCH.chars) ?? rows.at(-1)
-    return Math.abs((last?.seq ?? from) - from) + 1
+  /** Lists the messages without loading them, as `octet_length` does not read the text. */
+  *#batches({ first, last }: SeqRange, order: 'ASC' | 'DESC'): Generator<Entry[]> {
+    while (first <= last) {
+      const entries = this.#db.query<Entry>(
+        `SELECT seq, sum(octet_length(json)) AS bytes, count(*) AS rows,
+           EXISTS (SELECT 1 FROM media_uses WHERE media_uses.seq = messages.seq) AS has_media
+         FROM messages WHERE seq BETWEEN ? AND ? AND ${this.#isShown}
+         GROUP BY seq ORDER BY seq ${order} LIMIT ${BATCH.messages}`,
+        first,
+        last,
+      )
+      yield* intoBatches(entries)
+      if (entries.length < BATCH.messages) return
+      if (order === 'ASC') first = entries.at(-1)!.seq + 1
+      else last = entries.at(-1)!.seq - 1
+    }
   }
 
-  #json(low: number, high: number): string {
-    const sql = 'SELECT part, json FROM messages WHERE seq BETWEEN ? AND ? ORDER BY seq, part'
-    const rows = this.#db.query<{ part: number; json: string }>(sql, low, high)
-    return rows
-      .map(({ part, json }, index) => (part === 0 && index > 0 ? `,${json}` : json))
-      .join('')
+  /** The JSON of each message, oldest first. */
+  #read({ first, last }: SeqRange): string[] {
+    const sql = `SELECT part, json FROM messages WHERE seq BETWEEN ? AND ? AND ${this.#isShown}
+      ORDER BY seq, part`
+    const texts: string[] = []
+    for (const { part, json } of this.#db.query<{ part: number; json: string }>(sql, first, last))
+      texts.push(part === 0 ? json : texts.pop() + json)
+    return texts
   }
+
+  get #isShown(): string {
+    return `seq NOT BETWEEN ${this.#hidden.first} AND ${this.#hidden.last}`
+  }
+}
+
+/** A message with the time at which it began. */
+export function stamped(message: Message, time: number): Message {
+  return { ...message, metadata: { ...message.metadata, createdAt: new Date(time).toISOString() } }
+}
+
+function* intoBatches(entries: Entry[]): Generator<Entry[]> {
+  let batch: Entry[] = []
+  let bytes = 0
+  for (const entry of entries) {
+    if (batch.length > 0 && bytes + entry.bytes > BATCH.bytes) {
+      yield batch
+      batch = []
+      bytes = 0
+    }
+    batch.push(entry)
+    bytes += entry.bytes
+  }
+  if (batch.length > 0) yield batch
+}
+
+function rangeOf(batch: Entry[]): SeqRange {
+  const ends = [batch[0]!.seq, batch.at(-1)!.seq]
+  return { first: Math.min(...ends), last: Math.max(...ends) }
+}
+
+function* presentAll(separator: string, batch: Entry[], texts: string[], present: Presenter) {
+  let pending = separator
+  for (const [index, json] of texts.entries()) {
+    if (index > 0) pending += ','
+    if (batch[index]!.has_media) {
+      yield pending
+      pending = ''
+      yield* present(json)
+    } else {
+      pending += json
+    }
+  }
+  yield pending
 }

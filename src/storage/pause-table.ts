@@ -1,6 +1,8 @@
 import type { Pause, PauseStore } from '../run/pause.ts'
-import type { Database } from './format.ts'
+import type { Database } from './database.ts'
 import { splitIntoRows } from './rows.ts'
+
+export type AbandonedCalls = Parameters<PauseStore['takeAbandoned']>[0]
 
 /** Pauses in SQLite. Each method is synchronous, which is what makes `take` atomic. */
 export class PauseTable implements PauseStore {
@@ -13,7 +15,7 @@ export class PauseTable implements PauseStore {
   save(pause: Pause): void {
     splitIntoRows(JSON.stringify(pause)).forEach((json, part) => {
       const row = [pause.id, part, pause.calls[0]?.call.id, pause.expiresAt, json]
-      this.#db.write('INSERT INTO pauses VALUES (?, ?, ?, ?, ?)', ...row)
+      this.#db.write('REPLACE INTO pauses VALUES (?, ?, ?, ?, ?)', ...row)
     })
   }
 
@@ -29,17 +31,29 @@ export class PauseTable implements PauseStore {
     return this.#db.query('DELETE FROM pauses WHERE id = ? RETURNING part', id).length > 0
   }
 
-  cancel(toolCallIds: string[]): void {
-    const sql = 'DELETE FROM pauses WHERE first_call_id IN (SELECT value FROM json_each(?))'
-    this.#db.query(sql, JSON.stringify(toolCallIds))
+  takeAbandoned({ messageId, toolCallIds }: AbandonedCalls): Pause[] {
+    // Searching the text spares a parse of every pause. A find must then be confirmed.
+    const rows = this.#db.query<{ id: string }>(
+      `SELECT DISTINCT id FROM pauses
+       WHERE instr(json, ?) OR first_call_id IN (SELECT value FROM json_each(?))`,
+      `"messageId":${JSON.stringify(messageId)}`,
+      JSON.stringify(toolCallIds),
+    )
+    return rows
+      .map(({ id }) => this.find(id)!)
+      .filter(
+        (pause) => pause.messageId === messageId || toolCallIds.includes(pause.calls[0]!.call.id),
+      )
+      .filter(({ id }) => this.take(id))
   }
 
   /** Drops the pauses that expire by then, and returns when the first of the others does. */
   dropUntil(time: number): number | undefined {
     this.#db.query('DELETE FROM pauses WHERE expires_at <= ?', time)
-    return (
-      this.#db.query<{ first: number | null }>('SELECT min(expires_at) AS first FROM pauses')[0]
-        ?.first ?? undefined
-    )
+    return this.#db.number('SELECT min(expires_at) FROM pauses')
+  }
+
+  dropAll(): void {
+    this.#db.query('DELETE FROM pauses')
   }
 }

@@ -1,11 +1,12 @@
 import { DurableObject } from 'cloudflare:workers'
 import type { Pause, PauseStore } from '../run/pause.ts'
-import { Database } from './format.ts'
-import { PauseTable } from './pause-table.ts'
+import { Database } from './database.ts'
+import { PAUSES_FORMAT } from './format.ts'
+import { PauseTable, type AbandonedCalls } from './pause-table.ts'
 
-/** The open pauses of one `/agent` conversation. It erases itself when the last one is gone. */
+/** The Durable Object for the open pauses of one `/agent` chat. It erases itself after the last. */
 export class Pauses extends DurableObject<object> implements PauseStore {
-  readonly #db = new Database(this.ctx.storage, 'pauses')
+  readonly #db = new Database(this.ctx.storage, PAUSES_FORMAT)
   readonly #table = new PauseTable(this.#db)
 
   async save(pause: Pause): Promise<void> {
@@ -23,9 +24,10 @@ export class Pauses extends DurableObject<object> implements PauseStore {
     return taken
   }
 
-  async cancel(toolCallIds: string[]): Promise<void> {
-    this.#table.cancel(toolCallIds)
-    await this.#tidy()
+  async takeAbandoned(calls: AbandonedCalls): Promise<Pause[]> {
+    const taken = this.#table.takeAbandoned(calls)
+    if (taken.length > 0) await this.#tidy()
+    return taken
   }
 
   override alarm(): Promise<void> {

@@ -1,10 +1,10 @@
-import { isLastEvent, type LastEvent } from '../protocol/events.ts'
+import { isLastEvent, type LastEvent, type RunEvent } from '../protocol/events.ts'
 import { runCancelled, runStarted, startRun } from '../run/run.ts'
 import type { AdmittedRun, Run, RunHost } from '../run/run.ts'
 import type { EventLog } from './event-log.ts'
-import type { MessageTable } from './message-table.ts'
 import { Recorder } from './recorder.ts'
-import type { RunState } from './store.ts'
+import type { RunState } from './run-state.ts'
+import type { ThreadStore } from './store.ts'
 
 export const STORAGE_FAILED: LastEvent = {
   type: 'RUN_ERROR',
@@ -12,15 +12,18 @@ export const STORAGE_FAILED: LastEvent = {
   message: "The thread's storage failed. Its latest messages may be missing.",
 }
 
+/** Where a run is recorded. */
 export interface Recording {
   state: RunState
-  messages: MessageTable
+  store: ThreadStore
   log: EventLog
+  /** Events whose messages are stored already. They follow `RUN_STARTED`. */
+  leading: RunEvent[]
   report(error: unknown): void
 }
 
 export interface RecordedRun {
-  /** The last event, which is not yet in the log. It comes whatever fails. */
+  /** The last event, which is not in the log. It comes whatever fails. */
   ending: Promise<LastEvent>
   stop(): void
 }
@@ -32,34 +35,52 @@ export interface RecordedRun {
 export function recordRun(
   admitted: AdmittedRun | undefined,
   host: RunHost,
-  { state, messages, log, report }: Recording,
+  { state, store, log, leading, report }: Recording,
 ): RecordedRun {
   const { promise: ending, resolve } = Promise.withResolvers<LastEvent>()
+  const recorder = new Recorder(store.messages, state.baseSeq + 1, fail)
   let run: Run | undefined
   let failed = false
+
   function fail(error: unknown): void {
     if (!failed) report(error)
     failed = true
     // No call may be sent that is not on record.
     run?.stop()
   }
-  function endAtOnce(last: LastEvent): void {
-    log.append(runStarted(state))
-    resolve(last)
+
+  /** Stores a result's media first, so that the log and the message share one copy. */
+  function withMediaStored(event: RunEvent): RunEvent {
+    if (event.type !== 'TOOL_CALL_RESULT' || !Array.isArray(event.content)) return event
+    try {
+      return { ...event, content: store.media.extract(event.content) }
+    } catch (error) {
+      fail(error)
+      return event
+    }
   }
 
-  const recorder = new Recorder(messages, state.baseSeq + 1, fail)
+  function deliver(emitted: RunEvent): void {
+    if (emitted.type === 'RUN_STARTED') return
+    const event = withMediaStored(emitted)
+    recorder.record(event)
+    if (isLastEvent(event)) resolve(failed ? STORAGE_FAILED : event)
+    else log.append(event)
+  }
+
+  function beforeWrite(toolCallId: string): void {
+    ;(state.sentCallIds ??= []).push(toolCallId)
+    store.saveRun(state)
+  }
+
+  for (const event of [runStarted(state), ...leading]) log.append(event)
   try {
-    if (!admitted) endAtOnce(runCancelled(state))
-    else
-      run = startRun(admitted, host, messages.newestFirst(), (event) => {
-        recorder.record(event)
-        if (isLastEvent(event)) resolve(failed ? STORAGE_FAILED : event)
-        else log.append(event)
-      })
+    const history = store.messages.newestFirst()
+    if (admitted) run = startRun(admitted, { ...host, beforeWrite }, history, deliver)
+    else resolve(runCancelled(state))
   } catch (error) {
     fail(error)
-    endAtOnce(STORAGE_FAILED)
+    resolve(STORAGE_FAILED)
   }
   return { ending, stop: () => run?.stop() }
 }

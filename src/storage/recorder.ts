@@ -1,11 +1,11 @@
 import type { Message, RunEvent } from '../protocol/events.ts'
 import { applyEvent } from '../protocol/transcript.ts'
-import type { MessageTable } from './message-table.ts'
+import { stamped, type MessageTable } from './message-table.ts'
 
 /** Rows written are billed, so an unfinished message is saved at growing intervals. */
 const CHECKPOINT_MS = { first: 500, longest: 10_000 }
 
-/** After these, what came before is whole. A call is thereby stored before it is sent. */
+/** These events finish a message, so it is saved at once. A call is thus stored before it is sent. */
 const BOUNDARIES = new Set<RunEvent['type']>([
   'REASONING_END',
   'TEXT_MESSAGE_END',
@@ -22,6 +22,8 @@ export class Recorder {
   /** The messages that may still change, and the number of the first. */
   #messages: Message[] = []
   #firstSeq: number
+  /** When each of those messages began. */
+  #times: number[] = []
   readonly #unsaved = new Set<number>()
   #timer: number | null = null
   #delay = CHECKPOINT_MS.first
@@ -34,7 +36,10 @@ export class Recorder {
 
   record(event: RunEvent): void {
     const index = applyEvent(this.#messages, event)
-    if (index !== undefined) this.#unsaved.add(index)
+    if (index !== undefined) {
+      this.#unsaved.add(index)
+      this.#times[index] ??= Date.now()
+    }
     if (BOUNDARIES.has(event.type)) this.#save()
     else if (index !== undefined) this.#timer ??= setTimeout(() => this.#checkpoint(), this.#delay)
 
@@ -42,6 +47,7 @@ export class Recorder {
     if (event.type === 'TOOL_CALL_RESULT' && this.#unsaved.size === 0) {
       this.#firstSeq += this.#messages.length
       this.#messages = []
+      this.#times = []
     }
   }
 
@@ -55,7 +61,10 @@ export class Recorder {
     this.#timer = null
     try {
       for (const index of this.#unsaved)
-        this.#table.put(this.#firstSeq + index, this.#messages[index]!)
+        this.#table.put(
+          this.#firstSeq + index,
+          stamped(this.#messages[index]!, this.#times[index]!),
+        )
       this.#unsaved.clear()
     } catch (error) {
       this.#onFailure(error)

@@ -1,10 +1,9 @@
 import type { LastEvent, RunEvent } from '../protocol/events.ts'
 import { runStarted } from '../run/run.ts'
-import { EventLog, eventId, idField } from './event-log.ts'
-import type { RunState, ThreadStore } from './store.ts'
-
-/** Where a reader wants to begin: at the thread's messages, at the run's start, or after an event. */
-export type Position = 'snapshot' | 'start' | { after: string }
+import { endIdOf, EventLog, idField } from './event-log.ts'
+import type { Presenter } from './media-replies.ts'
+import type { EndedRun, RunState } from './run-state.ts'
+import type { ThreadStore } from './store.ts'
 
 const INCOMPLETE: LastEvent = {
   type: 'RUN_ERROR',
@@ -12,39 +11,84 @@ const INCOMPLETE: LastEvent = {
   message: 'The thread changed, or could not be read, while it was being sent. Load it again.',
 }
 
+/** Where a reader begins: at the thread's messages, at the run's start, or after an event. */
+export type Position = 'snapshot' | 'start' | { after: string }
+
+/** What one reader of a thread is served from. */
+export interface Reading {
+  store: ThreadStore
+  present: Presenter
+  report(error: unknown): void
+}
+
+/** @param isOwnRun Whether the reader posted the latest run, and so knows what it added. */
+export function positionOf(state: RunState, isOwnRun: boolean, lastEventId?: string): Position {
+  if (isOwnRun && (!lastEventId || lastEventId === endIdOf(state.previousKey)))
+    return state.keptMore ? 'snapshot' : 'start'
+  return lastEventId ? { after: lastEventId } : 'snapshot'
+}
+
 /** SSE frames of a thread's latest run: the exact events where they are kept, else a snapshot. */
 export function replay(
-  store: ThreadStore,
   state: RunState,
   live: EventLog | undefined,
   position: Position,
-  report: (error: unknown) => void,
+  reading: Reading,
 ): AsyncGenerator<string> {
-  const { key } = state
+  const { key, leadingResults = 0 } = state
+  if (typeof position === 'object' && position.after === endIdOf(key)) return nothing()
   if (position !== 'snapshot') {
-    const lines = live ? undefined : store.keptEvents()
-    const log = live ?? (lines && new EventLog(key, lines))
+    const lines = live ? undefined : reading.store.keptEvents()
+    const log = live ?? (lines && new EventLog(key, lines).close(state as EndedRun))
     const from = position === 'start' ? 0 : log?.indexAfter(position.after)
-    if (log && from !== undefined) return log.frames(from)
+    if (log && from !== undefined) return follow(log, from, reading)
   }
-  const hasAll = typeof position === 'object' && position.after === eventId(key, 'end')
-  const messages = store.messages.jsonItems(live ? state.baseSeq : store.messages.lastSeq())
+  const messages = readMessages(reading, live && state.baseSeq)
 
-  async function* snapshot(): AsyncGenerator<string, void, void> {
-    if (hasAll) return
-    yield `${frame(runStarted(state))}data: {"type":"MESSAGES_SNAPSHOT","messages":[`
-    try {
-      yield* messages
-    } catch (error) {
-      report(error)
-      return yield `]}\n\n${frame(INCOMPLETE)}`
-    }
-    if (state.ending) return yield `]}\n\n${idField(key, 'end')}${frame(state.ending)}`
-    // With this id, a reader that is cut off here goes on without a second snapshot.
-    yield `]}\n${idField(key, 0)}\n`
-    yield* live?.frames(1) ?? []
+  async function* fromSnapshot() {
+    yield frame(runStarted(state))
+    // With an id, a reader that is cut off after the snapshot goes on without a second one.
+    if (!(yield* snapshot(messages, reading, live && idField(key, leadingResults)))) return
+    if (live) yield* follow(live, leadingResults + 1, reading)
+    else yield lastFrame(state as EndedRun)
   }
-  return snapshot()
+  return fromSnapshot()
+}
+
+async function* nothing(): AsyncGenerator<string> {}
+
+async function* follow(log: EventLog, from: number, reading: Reading): AsyncGenerator<string> {
+  const run = yield* log.frames(from, reading.present)
+  if (run.restored && !(yield* snapshot(readMessages(reading, run.replaced?.last), reading))) return
+  yield lastFrame(run)
+}
+
+function readMessages({ store: { messages }, present }: Reading, lastSeq = messages.lastSeq()) {
+  return messages.jsonBatches(lastSeq, present)
+}
+
+/** One `MESSAGES_SNAPSHOT`, in pieces. Returns false if it had to end the stream with an error. */
+function* snapshot(batches: Iterable<Iterable<string>>, { report }: Reading, idLine = '') {
+  let isInBatch = false
+  yield 'data: {"type":"MESSAGES_SNAPSHOT","messages":['
+  try {
+    for (const batch of batches) {
+      isInBatch = true
+      yield* batch
+      isInBatch = false
+    }
+  } catch (error) {
+    report(error)
+    // In mid-message the JSON cannot be closed. Clients discard an event that has no end.
+    if (!isInBatch) yield `]}\n\n${frame(INCOMPLETE)}`
+    return false
+  }
+  yield `]}\n${idLine}\n`
+  return true
+}
+
+function lastFrame({ key, ending }: EndedRun): string {
+  return idField(key, 'end') + frame(ending)
 }
 
 function frame(event: RunEvent): string {

@@ -1,42 +1,54 @@
-import type { LastEvent } from '../protocol/events.ts'
-import { Database } from './format.ts'
+import type { AssistantMessage } from '@ag-ui/core'
+import { openCalls } from '../protocol/open-calls.ts'
+import { unfinishedResult } from '../protocol/results.ts'
+import { hasSentWrite, isWrite } from '../protocol/retry.ts'
+import { toResultMessage } from '../protocol/transcript.ts'
+import type { SessionStore } from '../run/sessions.ts'
+import { Database } from './database.ts'
+import { THREAD_FORMAT } from './format.ts'
 import type { Intake } from './intake.ts'
+import { MediaTable } from './media-table.ts'
 import { MessageTable } from './message-table.ts'
 import { PauseTable } from './pause-table.ts'
 import { splitIntoRows } from './rows.ts'
+import { outcomeOf, type EndedRun, type RunState } from './run-state.ts'
 
 /** An ended run's events are kept if they fit one row. */
 const MAX_LOG_CHARS = 500_000
 
-/** A thread's latest run. */
-export interface RunState {
-  /** A digest, as an owner is partly made of pinned metadata. */
-  owner: string
-  threadId: string
-  runId: string
-  /** Begins the ids of the run's events. Random, as an erased thread's id may be used again. */
-  key: string
-  /** The last message that the run did not make. */
-  baseSeq: number
-  /** A title for the list of threads, in case it has none yet. */
-  title: string
-  activeAt: number
-  /** Absent while the run is live. */
-  ending?: LastEvent
-}
+const PAGE_BYTES = 4096
+/** SQLite gives each table and index a page, even when it is empty. */
+const EMPTY_BYTES = 12 * PAGE_BYTES
 
-type Aspect = 'state' | 'events'
+/** What the table `latest_run` holds: one text for each. */
+type Aspect = 'state' | 'events' | 'sessions'
+
+/** Whether the user approved a call, by its id. */
+export type Decisions = Map<string, boolean>
 
 /** All that one thread stores. */
 export class ThreadStore {
   readonly messages: MessageTable
+  readonly media: MediaTable
   readonly pauses: PauseTable
+  readonly sessions: SessionStore = {
+    load: () => JSON.parse(this.#get('sessions') || '[]'),
+    save: (sessions) => this.#set('sessions', sessions.length > 0 ? JSON.stringify(sessions) : ''),
+  }
   readonly #db: Database
+  readonly #sql: SqlStorage
 
   constructor(storage: DurableObjectStorage) {
-    this.#db = new Database(storage, 'thread')
-    this.messages = new MessageTable(this.#db)
+    this.#db = new Database(storage, THREAD_FORMAT)
+    this.#sql = storage.sql
+    this.media = new MediaTable(this.#db)
+    this.messages = new MessageTable(this.#db, this.media)
     this.pauses = new PauseTable(this.#db)
+  }
+
+  /** What the thread counts towards `storedBytes`. */
+  bytes(): number {
+    return Math.max(PAGE_BYTES, this.#sql.databaseSize - EMPTY_BYTES)
   }
 
   /** `undefined` for a thread that does not exist. */
@@ -49,40 +61,103 @@ export class ThreadStore {
     return this.#db.query('SELECT 1 FROM runs WHERE id_json = ?', JSON.stringify(runId)).length > 0
   }
 
-  /** Takes in a request's messages, and cancels any pause that is still open. */
-  beginRun(run: Omit<RunState, 'baseSeq'>, { added, retryAfterSeq }: Intake): RunState {
-    const keptSeq = retryAfterSeq ?? this.messages.lastSeq()
-    const state = { ...run, baseSeq: keptSeq + added.length }
-    this.#db.atomically(() => {
-      this.pauses.dropUntil(Number.MAX_SAFE_INTEGER)
-      if (retryAfterSeq) this.messages.dropAfter(retryAfterSeq)
-      added.forEach((message, index) => this.messages.put(keptSeq + 1 + index, message))
+  saveRun(state: RunState): void {
+    this.#set('state', JSON.stringify(state))
+  }
+
+  /** Stores a request's messages, hides those that they replace, and drops any open pause. */
+  beginRun(run: Omit<RunState, 'baseSeq'>, intake: Intake, decisions: Decisions): RunState {
+    const { messages } = this
+    const { added, closing, replacedCount, editedId, retryFromSeq } = intake
+    const state = this.#db.atomically(() => {
+      this.pauses.dropAll()
+      this.#noteDecisions(decisions)
+      if (closing.length > 0) messages.append(closing.map(toResultMessage))
+      const replaced = replacedCount ? { ...messages.newest(replacedCount), editedId } : undefined
+      const baseSeq = messages.append(added)
+      const keptMore =
+        retryFromSeq !== undefined && messages.countAfter(retryFromSeq) > replacedCount
+      const begun = {
+        ...run,
+        baseSeq,
+        replaced,
+        keptMore,
+        leadingResults: replaced ? 0 : closing.length,
+      }
       this.#db.write('INSERT INTO runs VALUES (?)', JSON.stringify(run.runId))
-      this.#set('state', JSON.stringify(state))
+      this.saveRun(begun)
       this.#set('events', '')
+      return begun
     })
+    if (state.replaced) messages.hide(state.replaced)
     return state
   }
 
-  /** @param lines The run's events as JSON, up to its last one. */
-  endRun(state: RunState, lines: string[] = []): void {
-    const chars = lines.reduce((sum, line) => sum + line.length, 0)
-    this.#db.atomically(() => {
-      this.#set('state', JSON.stringify(state))
-      if (chars <= MAX_LOG_CHARS) this.#set('events', lines.join('\n'))
+  /**
+   * Ends a run, and settles whether what it replaced stays gone.
+   * @param lines The run's events as JSON, but for its last one. Absent if the run was cut off.
+   */
+  endRun(run: EndedRun, lines?: string[]): EndedRun {
+    const { messages } = this
+    const { replaced } = run
+    const state = this.#db.atomically(() => {
+      if (!lines) this.#closeOpenCalls(run)
+      const restored = replaced && this.#shouldRestore(run)
+      if (replaced)
+        messages.drop(restored ? { first: replaced.last + 1, last: messages.lastSeq() } : replaced)
+      const ended = { ...run, restored }
+      this.saveRun(ended)
+      const chars = lines?.reduce((sum, line) => sum + line.length, 0) ?? Infinity
+      if (lines && !restored && chars <= MAX_LOG_CHARS) this.#set('events', lines.join('\n'))
+      return ended
     })
+    if (state.restored) messages.hide()
+    else messages.forgetHidden()
+    return state
   }
 
-  /** All the events of the latest run as JSON, if it has ended and they were kept. */
+  /** The latest run's events as JSON, but for its last one, if it has ended and they were kept. */
   keptEvents(): string[] | undefined {
-    const lines = this.#get('events')
-    return lines ? [...lines.split('\n'), JSON.stringify(this.latestRun()?.ending)] : undefined
+    const text = this.#get('events')
+    return text ? text.split('\n') : undefined
   }
 
   erase(): Promise<void> {
     // This tells those who are still reading the messages.
-    this.messages.dropAfter(0)
+    this.messages.hide()
     return this.#db.erase()
+  }
+
+  #noteDecisions(decisions: Decisions): void {
+    const seq = decisions.size > 0 && this.messages.lastSeqOf('assistant')
+    if (!seq) return
+    const answer = this.messages.get(seq) as AssistantMessage
+    const decidedAt = new Date(Date.now()).toISOString()
+    const toolCalls = answer.toolCalls?.map((call) => {
+      if (!decisions.has(call.id)) return call
+      const approval = { decision: decisions.get(call.id) ? 'approved' : 'declined', decidedAt }
+      return { ...call, metadata: { ...call.metadata, approval } }
+    })
+    this.messages.put(seq, { ...answer, toolCalls })
+  }
+
+  /** Gives a result to each call that a run left open when it was cut off. */
+  #closeOpenCalls({ resumes = true, baseSeq, sentCallIds }: RunState): void {
+    this.pauses.dropAll()
+    const results = openCalls(this.messages.newestFirst(resumes ? 0 : baseSeq)).map((call) => {
+      // Reads are not noted as they go, and version 1 noted nothing. So these may have been sent.
+      const mayBeSent = !isWrite(call) || (sentCallIds?.includes(call.id) ?? true)
+      return toResultMessage(unfinishedResult(call.id, mayBeSent))
+    })
+    this.messages.append(results)
+  }
+
+  #shouldRestore(run: EndedRun): boolean {
+    if (run.ending.type === 'RUN_ERROR')
+      return !hasSentWrite(this.messages.newestFirst(run.baseSeq))
+    const isRetry = run.replaced?.editedId === undefined
+    const madeNothing = this.messages.lastSeq() === run.baseSeq
+    return isRetry && madeNothing && outcomeOf(run)?.type === 'cancelled'
   }
 
   #get(aspect: Aspect): string {

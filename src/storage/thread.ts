@@ -3,37 +3,30 @@ import { configFor, type Config } from '../config/config.ts'
 import type { AppOptions } from '../config/options.ts'
 import { invalidSetting } from '../config/parse.ts'
 import { problemResponse } from '../run/report.ts'
-import type { RunRequest } from '../run/request.ts'
 import { ignore } from '../util/async.ts'
 import { Refusal } from '../util/errors.ts'
+import { MemoryLease } from '../util/memory.ts'
 import { sseResponse, streamResponse } from '../util/stream.ts'
-import { objectOf } from './bindings.ts'
-import { replay } from './replay.ts'
+import type { Envelope, ReadOptions } from './commands.ts'
+import { HEAP_BYTES_A_CHAR } from './footprint.ts'
+import { mediaResponse, withInlineMedia, withRefs, type Presenter } from './media-replies.ts'
+import { MEDIA_CHUNK_CHARS } from './media-table.ts'
+import { positionOf, replay } from './replay.ts'
+import type { RunState } from './run-state.ts'
 import { ThreadRunner } from './runner.ts'
 import { ThreadStore } from './store.ts'
 
-export type ThreadCommand =
-  | { do: 'run'; request: RunRequest; lastEventId: string | undefined }
-  | { do: 'events'; lastEventId: string | undefined }
-  | { do: 'read' }
-  | { do: 'stop' }
-  | { do: 'delete' }
+/** About the most that a reader holds of a thread at once: one row, or the kept events. */
+const READER_CHARS = 600_000
+/** Stop and Delete free memory, so a body of their size is never refused. */
+const FREE_BODY_BYTES = 16 * 1024
 
-type Envelope = ThreadCommand & { owner: string; optionNames: string }
+const NO_OPTIONS: AppOptions = {}
 
-/** Sends a command to an owner's thread. Over `fetch`, since replies stream and have no size limit. */
-export function askThread(
-  config: Config,
-  owner: string,
-  threadId: string,
-  command: ThreadCommand,
-): Promise<Response> {
-  const envelope: Envelope = { ...command, owner, optionNames: optionNames(config.options) }
-  const thread = objectOf(config, 'THREADS', owner, threadId)
-  return thread.fetch('https://thread/', { method: 'POST', body: JSON.stringify(envelope) })
-}
-
-/** One stored thread. This class goes with `createApp()`; an app with options returns its own. */
+/**
+ * The Durable Object of one stored thread. This class is for an app with no options.
+ * Otherwise export the `Thread` that `createApp(options)` returns.
+ */
 export class Thread extends DurableObject<object> {
   readonly #config: Config
   readonly #store = new ThreadStore(this.ctx.storage)
@@ -47,10 +40,16 @@ export class Thread extends DurableObject<object> {
   }
 
   override async fetch(request: Request): Promise<Response> {
+    let memory: MemoryLease | undefined
     try {
-      return await this.#obey(await request.json<Envelope>())
+      memory = new MemoryLease(this.#config.limits())
+      const bytes = Number(request.headers.get('Content-Length'))
+      if (bytes > FREE_BODY_BYTES) memory.growTo(bytes * HEAP_BYTES_A_CHAR)
+      return await this.#handle(await request.json<Envelope>(), memory)
     } catch (error) {
       return problemResponse(error, this.#config, this.ctx)
+    } finally {
+      memory?.release()
     }
   }
 
@@ -58,9 +57,11 @@ export class Thread extends DurableObject<object> {
     return this.#runner.checkLifetime()
   }
 
-  async #obey(command: Envelope): Promise<Response> {
-    // Otherwise a `requestMeta` hook would apply on /agent, and silently not here.
-    if (command.optionNames !== optionNames(this.#config.options)) {
+  async #handle(command: Envelope, memory: MemoryLease): Promise<Response> {
+    const runner = this.#runner
+    // Otherwise a `requestMeta` hook would apply on /agent, and silently not here. Options that
+    // merely differ are no mistake: after a deploy, old objects run beside the new Worker.
+    if (command.optionNames && this.#config.options === NO_OPTIONS) {
       throw invalidSetting(
         'THREADS',
         'is bound to a Thread class without the options of the app; export the one that createApp() returns',
@@ -68,42 +69,88 @@ export class Thread extends DurableObject<object> {
     }
     // `retentionDays` may have been set, or shortened, since the thread's alarm was.
     if (this.#config.limits().retentionDays)
-      await (this.#lifetimeChecked ??= this.#runner.checkLifetime().catch(ignore))
-    if (command.do === 'run') await this.#runner.start(command.request, command.owner)
-    if (command.do === 'stop' || command.do === 'delete') {
-      const found = await (command.do === 'stop' ? this.#runner.stop() : this.#runner.erase())
-      if (!found) throw noSuchThread()
-      return new Response(null, { status: 204 })
+      await (this.#lifetimeChecked ??= runner.checkLifetime().catch(ignore))
+
+    switch (command.do) {
+      case 'run': {
+        await runner.start(command, memory)
+        const state = this.#existingRun()
+        return this.#events(state, command.request.runId === state.runId, command)
+      }
+      case 'events':
+        return this.#events(this.#existingRun(), false, command)
+      case 'read':
+        return this.#read(this.#existingRun(), command)
+      case 'media':
+        return this.#media(command.mediaId)
+      case 'stop':
+        return emptyResponse(await runner.stop())
+      case 'delete':
+        return emptyResponse(await runner.erase(command.caller))
+      case 'checkExpiry':
+        await runner.checkLifetime()
+        await runner.refreshListing(this.#existingRun())
+        return emptyResponse(true)
     }
+  }
+
+  #existingRun(): RunState {
     const state = this.#runner.latestRun()
-    if (!state) throw noSuchThread()
-
-    if (command.do === 'read') return this.#read(state.threadId)
-
-    const { lastEventId } = command
-    const joins = command.do === 'run' && command.request.runId === state.runId
-    const position = lastEventId ? { after: lastEventId } : joins ? 'start' : 'snapshot'
-    const report = (error: unknown) => this.#runner.report(error, state)
-    return sseResponse(replay(this.#store, state, this.#runner.liveLog, position, report))
+    if (state) return state
+    throw noSuchThread()
   }
 
-  #read(threadId: string): Response {
+  #events(state: RunState, isOwnRun: boolean, options: ReadOptions): Response {
+    const { live } = this.#runner
+    const position = positionOf(state, isOwnRun, options.lastEventId)
+    const frames = replay(state, live?.log, position, {
+      store: this.#store,
+      present: this.#presenter(state, options),
+      report: (error) => this.#runner.report(error, state),
+    })
+    // A run's own client is never refused, as `busy` promises that nothing was changed.
+    const own = live && isOwnRun ? [] : [this.#readerLease(READER_CHARS)]
+    return sseResponse(frames, { leases: live ? [...own, live.memory.share()] : own })
+  }
+
+  #read(state: RunState, options: ReadOptions): Response {
     const { messages } = this.#store
-    async function* body() {
-      yield `{"id":${JSON.stringify(threadId)},"messages":[`
-      yield* messages.jsonItems(messages.lastSeq())
-      yield ']}'
-    }
-    return streamResponse('application/json', body())
+    const batches = messages.jsonBatches(messages.lastSeq(), this.#presenter(state, options))
+    const body = threadJson(state.threadId, batches)
+    const leases = [this.#readerLease(READER_CHARS)]
+    return streamResponse(body, { 'Content-Type': 'application/json' }, { leases })
   }
+
+  #media(mediaId: string): Response {
+    this.#existingRun()
+    const source = this.#store.media.find(mediaId)
+    if (!source) throw new Refusal(404, 'not_found', 'No such media.')
+    const memory = this.#readerLease(Math.min(source.chars, MEDIA_CHUNK_CHARS))
+    return mediaResponse(this.#store.media, source, memory)
+  }
+
+  #presenter({ threadId }: RunState, { mediaRefs }: ReadOptions): Presenter {
+    return mediaRefs ? withRefs(threadId) : withInlineMedia(this.#store.media)
+  }
+
+  #readerLease(chars: number): MemoryLease {
+    const lease = new MemoryLease(this.#config.limits())
+    lease.growTo(Math.min(chars, this.#store.bytes()) * HEAP_BYTES_A_CHAR)
+    return lease
+  }
+}
+
+async function* threadJson(threadId: string, batches: Iterable<Iterable<string>>) {
+  yield `{"id":${JSON.stringify(threadId)},"messages":[`
+  for (const batch of batches) yield* batch
+  yield ']}'
+}
+
+function emptyResponse(found: boolean): Response {
+  if (found) return new Response(null, { status: 204 })
+  throw noSuchThread()
 }
 
 function noSuchThread(): Refusal {
   return new Refusal(404, 'not_found', 'No such thread.')
-}
-
-const NO_OPTIONS: AppOptions = {}
-
-function optionNames(options: AppOptions): string {
-  return Object.keys(options).toSorted().join()
 }

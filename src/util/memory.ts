@@ -55,9 +55,9 @@ export class MemoryLease implements Memory {
     return true
   }
 
-  /** Like `take`, but throws the 503 `busy` refusal. */
-  require(bytes: number): void {
-    if (!this.take(bytes)) throw busy()
+  /** Takes what it lacks of this many bytes, or throws the 503 `busy` refusal. */
+  growTo(bytes: number): void {
+    if (bytes > this.#bytes && !this.take(bytes - this.#bytes)) throw busy()
   }
 
   give(bytes: number): void {
@@ -65,7 +65,7 @@ export class MemoryLease implements Memory {
   }
 
   /** Gives back all but this many bytes. */
-  keep(bytes: number): void {
+  shrinkTo(bytes: number): void {
     this.give(Math.max(0, this.#bytes - bytes))
   }
 

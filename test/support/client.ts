@@ -17,6 +17,8 @@ export interface RunOptions extends Record<string, unknown> {
   metadata?: Record<string, unknown>
   /** `undefined` leaves out a default header. */
   headers?: HeaderValues
+  /** Such as `?media=refs`. */
+  query?: string
   /** Sent in place of the input. */
   body?: RequestInit['body']
 }
@@ -56,7 +58,15 @@ export function createClient(url: string, defaultHeaders: HeaderValues = {}) {
   }
 
   function post(options: RunOptions = {}) {
-    const { route, prompt = 'Hello', metadata = {}, headers, body, ...overrides } = options
+    const {
+      route,
+      prompt = 'Hello',
+      metadata = {},
+      headers,
+      query = '',
+      body,
+      ...overrides
+    } = options
     const input = {
       threadId: randomUUID(),
       runId: randomUUID(),
@@ -64,7 +74,8 @@ export function createClient(url: string, defaultHeaders: HeaderValues = {}) {
       context: toContext(metadata),
       ...overrides,
     }
-    return request(route === 'threads' ? `${threadPath(input.threadId)}/runs` : '/agent', {
+    const path = route === 'threads' ? `${threadPath(input.threadId)}/runs` : '/agent'
+    return request(path + query, {
       method: 'POST',
       headers: { 'content-type': 'application/json', ...headers },
       body: body ?? JSON.stringify(input),

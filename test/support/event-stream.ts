@@ -57,6 +57,20 @@ export async function readEvents(response: Response) {
   }
 }
 
+/** Stored messages as their events built them: a thread adds times, and approvals' decisions. */
+export function withoutTimes(messages: Message[]): Message[] {
+  return messages.map((message) => {
+    const bare = withoutMetadata(message, 'createdAt')
+    if (bare.role !== 'assistant' || !bare.toolCalls) return bare
+    return { ...bare, toolCalls: bare.toolCalls.map((call) => withoutMetadata(call, 'approval')) }
+  })
+}
+
+function withoutMetadata<T extends { metadata?: object }>({ metadata, ...rest }: T, key: string) {
+  const others = Object.entries(metadata ?? {}).filter(([name]) => name !== key)
+  return { ...rest, ...(others.length > 0 && { metadata: Object.fromEntries(others) }) } as T
+}
+
 /** Has the referee check a whole run, and picks out what tests look at. */
 export async function summarize(events: RunEvent[]) {
   await checkRun(events)
@@ -66,7 +80,7 @@ export async function summarize(events: RunEvent[]) {
   const outcome = last.type === 'RUN_FINISHED' ? last.outcome : undefined
   let messages: Message[] = []
   for (const event of events) {
-    if (event.type === 'MESSAGES_SNAPSHOT') messages = [...event.messages]
+    if (event.type === 'MESSAGES_SNAPSHOT') messages = withoutTimes(event.messages)
     else applyEvent(messages, event)
   }
   return {

@@ -24,9 +24,9 @@ export class Thread extends app.Thread {
 }
 
 export class ThreadList extends app.ThreadList {
-  override async touch(id: string, title: string, time: number) {
+  override async touch(id: string, title: string, time: number, bytes: number) {
     if (faults.listMs) await scheduler.wait(faults.listMs)
-    super.touch(id, title, time)
+    return super.touch(id, title, time, bytes)
   }
 }
 

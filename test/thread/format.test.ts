@@ -38,7 +38,7 @@ test.each(globSync('v*', { cwd: FIXTURES }))('data of %s opens, reads and runs',
   expect(await (await thread.follow(ids[0])).drain()).toEqual(events.slice(1))
   const { interrupts, last } = await thread.reload()
   expect(last).toEqual(events.at(-1))
-  expect((await thread.run({ runId: 'first' })).messages).toEqual(messages)
+  expect((await thread.run({ runId: 'first', messages: [messages[0]] })).messages).toEqual(messages)
   expect(stack.model.requests).toEqual([])
 
   const answered = await thread.run({ messages, metadata, resume: approve(interrupts[0]) })

@@ -1,6 +1,13 @@
 import { HttpAgent } from '@ag-ui/client'
 import { describe, expect, test } from 'vitest'
-import { MCP_KINDS, readEvents, readProblem, startStack, steps } from '../support/index.ts'
+import {
+  MCP_KINDS,
+  readEvents,
+  readProblem,
+  startStack,
+  steps,
+  userMessage,
+} from '../support/index.ts'
 import { endlessTool, threadOf } from './threads.ts'
 
 const tools = { work: endlessTool, find: {} }
@@ -21,27 +28,46 @@ async function heldRun(thread, options?) {
 describe('posting a runId again', () => {
   test('joins the run, live or ended', async () => {
     const thread = threadOf(stack)
-    const { stream, release } = await heldRun(thread, { runId: 'r', prompt: 'Go' })
-    const joined = await thread.open({ runId: 'r', prompt: 'Ignored' })
+    const input = { runId: 'r', messages: [userMessage('Go')] }
+    const { stream, release } = await heldRun(thread, input)
+    const joined = await thread.open(input)
     release()
     const { events, ids } = await stream.finish()
     expect(await joined.finish()).toMatchObject({ events, ids })
-    expect(await thread.run({ runId: 'r' })).toMatchObject({ events, ids })
+    expect(await thread.run(input)).toMatchObject({ events, ids })
     expect(model.requests).toHaveLength(2)
     expect(await thread.contents()).toEqual(['Go', undefined, 'ok', 'First second.'])
   })
 
   test('gives the thread as it is now, for an older run', async () => {
     const thread = threadOf(stack)
-    await thread.run({ runId: 'old' })
+    const old = { runId: 'old', messages: [userMessage('Go')] }
+    await thread.run(old)
     await thread.run({ runId: 'new' })
-    expect((await thread.run({ runId: 'old' })).messages).toEqual(await thread.messages())
+    expect((await thread.run(old)).messages).toEqual(await thread.messages())
     expect(model.requests).toHaveLength(2)
+  })
+
+  test('with a new or edited message is refused, as the message would be lost', async () => {
+    const thread = threadOf(stack)
+    const asked = userMessage('Go')
+    await thread.run({ runId: 'old', messages: [asked] })
+    const { stream, release } = await heldRun(thread, { runId: 'live' })
+    for (const runId of ['old', 'live']) {
+      for (const message of [userMessage('New'), { ...asked, content: 'Edited' }]) {
+        const problem = await thread.refusal({ runId, messages: [message] })
+        expect(problem).toMatchObject({ status: 409, code: 'run_id_used' })
+      }
+    }
+    release()
+    await stream.finish()
+    expect(JSON.stringify(await thread.messages())).not.toMatch(/New|Edited/)
   })
 
   test('starts one run when the posts race', async () => {
     const thread = threadOf(stack)
-    const runs = await Promise.all(Array.from({ length: 8 }, () => thread.run({ runId: 'r' })))
+    const input = { runId: 'r', messages: [userMessage('Go')] }
+    const runs = await Promise.all(Array.from({ length: 8 }, () => thread.run(input)))
     for (const { events } of runs) expect(events).toEqual(runs[0].events)
     expect(model.requests).toHaveLength(1)
     expect(await thread.messages()).toHaveLength(2)
@@ -120,10 +146,12 @@ describe('Stop', () => {
     await expect.poll(() => server.calls).toHaveLength(1)
     await thread.stop()
     expect((await stream.finish()).ending).toBe('cancelled')
-    await expect.poll(() => [server.calls[0].cancelled, server.sessions.size]).toEqual([true, 0])
+    await expect.poll(() => server.calls[0].cancelled).toBe(true)
     model.script = steps()
     expect((await thread.run()).ending).toBe('success')
     expect(server.calls).toHaveLength(1)
+    await thread.delete()
+    await expect.poll(() => server.sessions.has(server.calls[0].sessionId)).toBe(false)
   })
 
   test('changes nothing when no run is live', async () => {

@@ -90,7 +90,7 @@ test('an id whose events are not kept gives a snapshot', async () => {
   const erased = await thread.run()
   await thread.delete()
   async function expectSnapshot(ids) {
-    const messages = await thread.messages()
+    const messages = await thread.stored()
     for (const id of ids) {
       const { events } = await (await thread.follow(id)).finish()
       expect(events[1], id).toEqual({ type: 'MESSAGES_SNAPSHOT', messages })

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto'
 import { expect } from 'vitest'
+import { withoutTimes } from '../support/event-stream.ts'
 import { readProblem } from '../support/index.ts'
 
 /** One thread, as its owner's client sees it. */
@@ -7,14 +8,18 @@ export function threadOf(client, id: string = randomUUID()) {
   const path = `/threads/${encodeURIComponent(id)}`
   const here = (options) => ({ route: 'threads', threadId: id, ...options })
   const request = (suffix = '', method = 'GET') => client.request(path + suffix, { method })
-  async function messages() {
-    const body = await (await request()).json()
+  async function stored(query = '') {
+    const body = await (await request(query)).json()
     expect(body.id).toBe(id)
     return body.messages
   }
+  const messages = async () => withoutTimes(await stored())
   return {
     id,
     request,
+    /** The messages as the thread gives them. */
+    stored,
+    /** The same without their times, to compare with what was sent and streamed. */
     messages,
     post: (options?) => client.post(here(options)),
     open: (options?) => client.open(here(options)),

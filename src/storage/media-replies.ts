@@ -1,0 +1,84 @@
+// How stored media reaches a client: inline, as a reference, or as the bytes behind a reference.
+import type { ContentPart } from '@ag-ui/core'
+import { decodeBase64Url } from 'hono/utils/encode'
+import type { MemoryLease } from '../util/memory.ts'
+import { streamResponse } from '../util/stream.ts'
+import { inlineForm, storedSource, withSource } from './media-table.ts'
+import type { MediaTable, StoredSource } from './media-table.ts'
+
+/** Types that no browser runs as a page. SVG and HTML can hold scripts, so they are not here. */
+const INERT_TYPE =
+  /^(image\/(png|jpeg|gif|webp|avif|bmp)|(audio|video)\/[\w.-]+|application\/pdf)$/i
+
+/** Users and servers choose these bytes, and the Worker's origin may be the app's own. */
+const NEVER_A_PAGE = {
+  'Content-Disposition': 'attachment',
+  'Content-Security-Policy': "sandbox; default-src 'none'",
+  'Cross-Origin-Resource-Policy': 'same-origin',
+  'X-Content-Type-Options': 'nosniff',
+}
+
+/** Turns the stored JSON of a message or an event into the JSON that a client gets, in pieces. */
+export type Presenter = (json: string) => Iterable<string>
+
+/** The path that a reference to a thread's media begins with. */
+export function mediaPath(threadId: string): string {
+  return `/threads/${encodeURIComponent(threadId)}/media/`
+}
+
+/** A quick test that spares most JSON a parse. */
+export function mayHoldMedia(json: string): boolean {
+  return json.includes('"type":"stored"')
+}
+
+/** For `?media=refs`. */
+export function withRefs(threadId: string): Presenter {
+  return presenter((part, { id, mimeType }) => [
+    JSON.stringify(withSource(part, { type: 'url', value: mediaPath(threadId) + id, mimeType })),
+  ])
+}
+
+export function withInlineMedia(media: MediaTable): Presenter {
+  return presenter(function* ({ type }, source) {
+    const { prefix, ...fields } = inlineForm(source)
+    const closing = '"}}'
+    yield JSON.stringify({ type, source: { ...fields, value: prefix } }).slice(0, -closing.length)
+    for (const chunk of media.chunks(source)) yield JSON.stringify(chunk).slice(1, -1)
+    yield closing
+  })
+}
+
+function presenter(
+  presentPart: (part: ContentPart, source: StoredSource) => Iterable<string>,
+): Presenter {
+  return function* (json) {
+    const { content, ...rest }: { content?: string | ContentPart[] } = JSON.parse(json)
+    if (!Array.isArray(content)) return yield json
+    yield `${JSON.stringify(rest).slice(0, -1)},"content":[`
+    for (const [index, part] of content.entries()) {
+      const source = storedSource(part)
+      if (index > 0) yield ','
+      yield* source ? presentPart(part, source) : [JSON.stringify(part)]
+    }
+    yield ']}'
+  }
+}
+
+/** The reply to `GET /threads/:id/media/:mediaId`. */
+export function mediaResponse(media: MediaTable, source: StoredSource, memory: MemoryLease) {
+  const type = INERT_TYPE.test(source.mimeType) ? source.mimeType : 'application/octet-stream'
+  const headers = { 'Content-Type': type, ...NEVER_A_PAGE }
+  return streamResponse(decode(media.chunks(source)), headers, { leases: [memory] })
+}
+
+/** Skips line breaks and whatever else is not base64, as mail readers do. */
+async function* decode(chunks: Iterable<string>): AsyncGenerator<Uint8Array> {
+  let rest = ''
+  for (const chunk of chunks) {
+    const text = rest + chunk.replace(/[^\w+/-]/g, '')
+    const wholeGroups = text.length - (text.length % 4)
+    rest = text.slice(wholeGroups)
+    yield decodeBase64Url(text.slice(0, wholeGroups))
+  }
+  if (rest.length > 1) yield decodeBase64Url(rest)
+}
