@@ -5,7 +5,7 @@ import { toolPatterns, translateEntry } from './editors.ts'
 import { readJson } from './json.ts'
 import { mention } from './names.ts'
 import type { Variables } from './parse.ts'
-import { fieldName, headerValue, httpUrl, invalidSetting, listOf } from './parse.ts'
+import { fieldName, headerRecord, headerValue, httpUrl, invalidSetting, listOf } from './parse.ts'
 import { numeric, parseSetting, settingsObject } from './parse.ts'
 import { fillSecrets } from './secrets.ts'
 
@@ -14,15 +14,7 @@ const fieldNames = listOf(fieldName).optional()
 
 const serverSchema = settingsObject({
   url: httpUrl.transform((url) => url.href),
-  headers: z
-    .record(
-      z
-        .string()
-        .trim()
-        .regex(/^[\w!#$%&'*+.^`|~-]+$/, 'expected a header name'),
-      headerValue,
-    )
-    .default({}),
+  headers: z.record(headerRecord.keyType, headerValue).default({}),
   auth: z.literal('user').optional(),
   binding: z.string().trim().optional(),
   tools: settingsObject({ allow: toolNames, deny: toolNames }).default({}),

@@ -1,6 +1,6 @@
 import type { ResumeEntry } from '@ag-ui/core'
-import { CfWorkerJsonSchemaValidator } from '@modelcontextprotocol/client/validators/cf-worker'
 import * as z from 'zod'
+import { fieldsOf, fits } from '../tools/form-schema.ts'
 import type { Form, FormResponse } from '../tools/source.ts'
 import { Refusal, type Fault } from '../util/errors.ts'
 import { isRecord } from '../util/json.ts'
@@ -53,15 +53,6 @@ export function formResponse(form: Form, answer: ResumeEntry): FormResponse {
   throw new Refusal(422, 'invalid_answer', message, faults.length > 0 ? { faults } : {})
 }
 
-function fits(schema: Record<string, unknown>, value: unknown): boolean {
-  try {
-    return new CfWorkerJsonSchemaValidator().getValidator(schema)(value).valid
-  } catch {
-    // The schema cannot be read, as with a pattern of another dialect. So the tool is left to judge.
-    return true
-  }
-}
-
 /** Names the fields that are wrong, so that a client can show a message at each. */
 function fieldFaults(form: Form, content: Record<string, unknown>): Fault[] {
   const required = [form.schema.required].flat()
@@ -75,11 +66,6 @@ function fieldFaults(form: Form, content: Record<string, unknown>): Fault[] {
 
 function defaultsOf(form: Form): Record<string, unknown> {
   return Object.fromEntries(fieldsOf(form).map(([name, field]) => [name, field.default]))
-}
-
-function fieldsOf({ schema: { properties } }: Form): [string, Record<string, unknown>][] {
-  const entries = Object.entries(isRecord(properties) ? properties : {})
-  return entries.flatMap(([name, field]) => (isRecord(field) ? [[name, field]] : []))
 }
 
 export function invalidAnswer(message: string): Refusal {

@@ -1,4 +1,4 @@
-import { legalToolName, TOOL_NAME } from '../util/text.ts'
+import { fnv1a, legalToolName, TOOL_NAME } from '../util/text.ts'
 
 /** Stands between a server's name and a tool's. */
 export const SEPARATOR = '__'
@@ -23,10 +23,4 @@ export function isToolOf(server: string, name: string): boolean {
     legalToolName(form + SEPARATOR),
   )
   return prefixes.some((prefix) => name.startsWith(prefix))
-}
-
-function fnv1a(text: string): string {
-  let hash = 0x811c9dc5
-  for (let at = 0; at < text.length; at++) hash = Math.imul(hash ^ text.charCodeAt(at), 0x01000193)
-  return (hash >>> 0).toString(16).padStart(8, '0')
 }

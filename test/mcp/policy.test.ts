@@ -12,6 +12,14 @@ describe.each(ROUTES)('through /%s', (route) => {
     [{ deny: ['c'] }, 2],
     [{ allow: ['a', 'c'], deny: ['c'] }, 1],
     [{ allow: [] }, 0],
+    [{ deny: ['s__c'] }, 2],
+    [{ deny: ['mcp__s__c'] }, 2],
+    [{ deny: ['*__c', 'other__a'] }, 2],
+    [{ allow: ['s__*'], deny: ['c*'] }, 2],
+    [{ allow: ['s__a', '*.x'] }, 2],
+    [{ allow: ['*'], deny: ['s__b_x_*', '*c*'] }, 1],
+    [{ allow: ['s*'] }, 0],
+    [{ deny: ['*'] }, 0],
   ])('tools: %j offers %i, and the others cannot be called', async (tools, count) => {
     const all = { a: {}, 'b.x': {}, c: {} }
     const { server, run } = await withServer({ route, tools: all, settings: { tools } })
@@ -115,6 +123,13 @@ test.each(MCP_KINDS)('the list of a %s server is asked for again once it expires
   await run()
   server.tools = { newer: {} }
   await expect.poll(() => run().then(offered)).toEqual(['s__newer'])
+})
+
+test("deny covers the resource tools too, and an editor's auto-approval waives nothing", async () => {
+  const settings = { resources: true, tools: { deny: ['resources/*'] }, autoApprove: ['save'] }
+  const { server, run } = await withServer({ tools: { save: { annotations: {} } }, settings })
+  expect((await run(['s__save'])).ending).toBe('interrupt')
+  expect([offered(), server.calls]).toEqual([['s__save'], []])
 })
 
 test('a modern server gets the arguments that it asks for as headers too', async () => {

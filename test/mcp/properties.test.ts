@@ -1,8 +1,12 @@
 import * as fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { modelToolName } from '../../src/tools/names.ts'
+import { namesTool } from '../../src/tools/policy.ts'
+import { updateCookies } from '../../src/tools/mcp/cookies.ts'
+import { encodeHeaderValue } from '../../src/tools/mcp/headers.ts'
 import { ReplyReader } from '../../src/tools/mcp/reply.ts'
 import { toolContent } from '../../src/tools/mcp/results.ts'
+import { parseExactJson } from '../../src/util/exact-json.ts'
 
 const SEEDED = { seed: 20_260_728, numRuns: 300 }
 
@@ -78,6 +82,70 @@ test('an answer is read the same wherever its bytes are split', async () => {
         expect(await reader.read(response)).toEqual(message)
       },
     ),
+    SEEDED,
+  )
+})
+
+test('a pattern matches a name exactly when its regular expression does', async () => {
+  const over = (...units) => fc.string({ unit: fc.constantFrom(...units), maxLength: 6 })
+  await fc.assert(
+    fc.property(over('a', 'b', '*'), over('a', 'b'), (pattern, name) => {
+      const expected = new RegExp(`^${pattern.replaceAll('*', '.*')}$`).test(name)
+      expect(namesTool(pattern, 'ab', name)).toBe(expected)
+    }),
+    { ...SEEDED, numRuns: 2000 },
+  )
+})
+
+test('any text survives a header', async () => {
+  const texts = fc.oneof(fc.string({ unit: 'grapheme' }), fc.constantFrom('=?base64?YQ==?=', ' a'))
+  await fc.assert(
+    fc.property(texts, (text) => {
+      const received = new Headers({ name: encodeHeaderValue(text) }).get('name')
+      const encoded = /^=\?base64\?(.*)\?=$/.exec(received)?.[1]
+      expect(encoded === undefined ? received : Buffer.from(encoded, 'base64').toString()).toBe(
+        text,
+      )
+    }),
+    SEEDED,
+  )
+})
+
+test('a session keeps the latest value of each cookie that has not been removed', async () => {
+  const attributes = new Map([
+    ['', true],
+    ['; Path=/; HttpOnly; Expires=Fri, 01 Jan 2100 00:00:00 GMT', true],
+    ['; expires=Thu, 01 Jan 1970 00:00:00 GMT; max-age=60', true],
+    ['; Max-Age=0', false],
+    ['; EXPIRES=Thu, 01 Jan 1970 00:00:00 GMT', false],
+  ])
+  const line = fc.tuple(
+    fc.constantFrom('a', 'ab', 'A'),
+    fc.constantFrom('', '1', 'x=='),
+    fc.constantFrom(...attributes.keys()),
+  )
+  await fc.assert(
+    fc.property(fc.array(line), (lines) => {
+      const expected = new Map()
+      for (const [name, value, rest] of lines) {
+        expected.delete(name)
+        if (attributes.get(rest)) expected.set(name, `${name}=${value}`)
+      }
+      const headers = lines.map(([name, value, rest]) => ['set-cookie', `${name}=${value}${rest}`])
+      expect(updateCookies([], new Response(null, { headers }))).toEqual([...expected.values()])
+    }),
+    SEEDED,
+  )
+})
+
+test('any integer keeps its digits, and any double stays a number', async () => {
+  const doubles = fc.double({ noNaN: true, noDefaultInfinity: true })
+  await fc.assert(
+    fc.property(fc.bigInt(), doubles, (integer, double) => {
+      const parsed = parseExactJson(`[${integer},${JSON.stringify(double)}]`)
+      expect(JSON.stringify(parsed[0])).toBe(String(integer))
+      expect(parsed[1]).toBe(double + 0)
+    }),
     SEEDED,
   )
 })

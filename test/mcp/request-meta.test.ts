@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest'
+import { approve } from '../run/pausing.ts'
 import { ROUTES, startStack, steps, userMessage } from '../support/index.ts'
 
 const stack = await startStack({
@@ -79,6 +80,19 @@ describe.each(ROUTES)('requestMeta through /%s', (route) => {
     expect(crm.calls[0].metadata.now).toBeGreaterThanOrEqual(approvedAt)
     await expect.poll(() => stack.logs.join()).toContain('resumed-run')
     expect(logged('hook')).toHaveLength(1)
+  })
+
+  test('leaves the digits of a long integer alone, through an approval too', async () => {
+    const args = '{"id":1915883588174806058,"more":[-9007199254740993,1e999,6.02e+23]}'
+    const turn = { threadId: crypto.randomUUID(), messages: [userMessage('Save it')] }
+    const { interrupts } = await run([call('old', args), { call: 'crm__save', args }], turn)
+    await run([], { ...turn, resume: interrupts.map(approve) })
+    for (const server of [old, crm]) {
+      const [{ raw }] = server.received('tools/call')
+      expect(raw).toContain(`"arguments":${args}`)
+      // What the hook was given, and passed on.
+      expect(raw).toContain(`"args":${args}`)
+    }
   })
 
   test('may be async, and what it returns replaces the metadata', async () => {

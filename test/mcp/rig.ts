@@ -19,8 +19,8 @@ type Call = string | { call: string; args?: unknown }
 type Servers = Record<string, { url: string; settings?: object }>
 
 /** One Worker for a file's tests, each of which brings its own servers. */
-export async function startRig(LIMITS: object = {}) {
-  const entry = new URL('rig.worker.ts', import.meta.url)
+export async function startRig(LIMITS: object = {}, worker = 'rig.worker.ts') {
+  const entry = new URL(worker, import.meta.url)
   const vars = { LIMITS, AUTH: undefined }
   const stack = await support.startStack({ entry, script: callAsPrompted, vars })
 
@@ -40,6 +40,8 @@ export async function startRig(LIMITS: object = {}) {
     })
     return {
       run: (calls: Call[] = [], options?: RunOptions) => client.run(input(calls, options)),
+      /** For tests that write their own script, or keep a chat going. */
+      client,
       status: async () => (await client.request('/status')).json(),
       /** Starts a run, and returns how to stop it: by hanging up, or by the thread's route. */
       async start(calls: Call[] = []) {
@@ -75,6 +77,12 @@ export function on(method: string, respond: Responder): McpOptions['fault'] {
     void respond(response, request.body.id, request)
     return true
   }
+}
+
+/** A fault that answers with this status, to one JSON-RPC method and only so many times. */
+export function failing(method: string, status: number, times = Infinity): McpOptions['fault'] {
+  return ({ body }, response) =>
+    body?.method === method && times-- > 0 && Boolean(response.writeHead(status).end())
 }
 
 export const asJson = (response: ServerResponse, status = 200) =>

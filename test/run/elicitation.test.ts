@@ -1,4 +1,7 @@
 import { describe, expect, test } from 'vitest'
+import { mayHaveRun } from '../../src/protocol/results.ts'
+import { claimAnswers } from '../../src/run/resume.ts'
+import { digestJson } from '../../src/util/json.ts'
 import { ROUTES, startStack } from '../support/index.ts'
 import { approve, cancel, outcomes, pauseOn, resolve, WRITE } from './pausing.ts'
 
@@ -112,6 +115,37 @@ describe.each(ROUTES)('elicitation through /%s', (route) => {
     expect(sent()[1].inputResponses).toEqual({ who: { action: 'cancel' } })
   })
 
+  test('leaves out a field that the user cleared, and names the fields that are wrong', async () => {
+    asking([{ who: form() }])
+    const chat = await pause()
+    const wrong = { name: 'A', seats: null, urgent: true }
+    const { errors } = await chat.refusal({ resume: [resolve(chat.interrupt, wrong)] })
+    expect(errors.map(({ name }) => name)).toEqual(['name', 'seats'])
+    await chat.run({ resume: [resolve(chat.interrupt, { name: 'Al', urgent: null })] })
+    expect(sent()[1].inputResponses).toEqual({ who: accepted({ name: 'Al', seats: 2 }) })
+  })
+
+  test('tells the server of a declined form, and its giving up is no failure', async () => {
+    asking([{ who: form() }])
+    const chat = await pause()
+    crm.tools = { book: { run: () => ({ content: [], isError: true }) } }
+    const decline = { ...cancel(chat.interrupt), payload: { action: 'decline' } }
+    const { results } = await chat.run({ resume: [decline] })
+    expect(sent()[1].inputResponses).toEqual({ who: { action: 'decline' } })
+    expect(results).toMatchObject([{ metadata: { error: 'declined', sent: true } }])
+  })
+
+  test('counts its call as sent, though the tool is gone when the answer comes', async () => {
+    asking([{ who: form() }])
+    const chat = await pause()
+    crm.tools = {}
+    const [result] = (await chat.run({ resume: [resolve(chat.interrupt, { name: 'Al' })] })).results
+    expect([mayHaveRun(result.metadata), result.content]).toEqual([
+      true,
+      expect.not.stringContaining('did not run'),
+    ])
+  })
+
   test('needs no user for a requestState alone', async () => {
     asking([undefined])
     const { paused } = await pause()
@@ -134,4 +168,23 @@ describe.each(ROUTES)('elicitation through /%s', (route) => {
     expect(outcomes(run)).toEqual(['Booked'])
     expect(sent()[1].inputResponses).toEqual({ who: accepted({ name: 'Al' }) })
   })
+})
+
+test('a pause of format version 1, with an approval and a form, can be answered', async () => {
+  const [save, book] = ['save', 'book'].map((id) => ({ id, name: `crm__${id}`, arguments: '{}' }))
+  const needs = { forms: [{ key: 'who', message: 'Who?', schema: SCHEMA }], requestState: '1' }
+  const stored = {
+    id: 'old',
+    calls: [{ call: save }, { call: book, needs }],
+    salt: 'salt',
+    metadataDigest: await digestJson(['salt', {}]),
+    expiresAt: Date.now() + 60_000,
+  }
+  const content = { name: 'Al', seats: 1, urgent: true }
+  const resume = [approve({ id: 'old.0' }), resolve({ id: 'old.1' }, content)]
+  const store = { find: () => stored, take: () => true }
+  expect((await claimAnswers({ resume, metadata: {} }, store)).calls).toMatchObject([
+    { call: save, approved: true, sentBefore: false },
+    { call: book, input: { inputResponses: { who: accepted(content) }, requestState: '1' } },
+  ])
 })

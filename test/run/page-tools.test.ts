@@ -38,8 +38,8 @@ describe.each(ROUTES)('page tools through /%s', (route) => {
     expect(crm.calls).toHaveLength(1)
   })
 
-  test('are not handed broken arguments', async () => {
-    const { paused } = await pause(scroll('a', '[1]'))
+  test.each(['[1]', '{"to":1915883588174806058}'])('are not handed %s', async (args) => {
+    const { paused } = await pause(scroll('a', args))
     expect(outcomes(paused)).toEqual(['invalid_arguments'])
     expect(paused.last.outcome).toEqual({ type: 'success' })
   })

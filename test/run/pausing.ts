@@ -22,9 +22,9 @@ export function startChat(stack, options) {
   return { threadId, messages, request, run, refusal: (changes) => stack.refusal(request(changes)) }
 }
 
-/** Has the model make these calls, and returns the chat with the run that ended on them. */
-export async function pauseOn(stack, calls, options) {
-  stack.model.script = steps(calls)
+/** Has the model make these calls, then any later steps, and returns the chat and that run. */
+export async function pauseOn(stack, calls, options, laterSteps = []) {
+  stack.model.script = steps(calls, ...laterSteps)
   const chat = startChat(stack, options)
   const paused = await chat.run()
   return { ...chat, paused, interrupts: paused.interrupts, interrupt: paused.interrupts[0] }
@@ -33,3 +33,14 @@ export async function pauseOn(stack, calls, options) {
 /** Each result's error code, or else its content. */
 export const outcomes = ({ results }) =>
   results.map(({ metadata, content }) => metadata?.error ?? content)
+
+/** A tool that asks for a name, and returns the user's answer as JSON. */
+export const asksForName = {
+  run(_, { inputResponses }) {
+    if (inputResponses) return JSON.stringify(inputResponses.who)
+    const requestedSchema = { type: 'object', properties: { name: { type: 'string' } } }
+    const params = { mode: 'form', message: 'Who?', requestedSchema }
+    const inputRequests = { who: { method: 'elicitation/create', params } }
+    return { resultType: 'input_required', inputRequests }
+  },
+}

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest'
 import { ROUTES, startStack, userMessage } from '../support/index.ts'
-import { approve, cancel, outcomes, pauseOn, startChat, WRITE } from './pausing.ts'
+import { approve, cancel, outcomes, pauseOn, WRITE } from './pausing.ts'
 
 const stack = await startStack({
   servers: { crm: { tools: { save: WRITE, dump: { run: () => 'x'.repeat(6000) } } } },
@@ -50,21 +50,5 @@ describe.each(ROUTES)('through /%s', (route) => {
     crm.fault = undefined
     expect(outcomes(await second.run({ resume: [approve(second.interrupt)] }))).toEqual(['ok'])
     expect(crm.calls).toHaveLength(1)
-  })
-
-  test('an image that the provider refuses fails its own turn, and no later one', async () => {
-    const source = { type: 'data', value: 'AAAA', mimeType: 'image/heic' }
-    const chat = startChat(stack, { route })
-    chat.messages[0].content = [
-      { type: 'text', text: 'See' },
-      { type: 'image', source },
-    ]
-    model.script = ({ raw }) => (raw.includes('image_url') ? { status: 400 } : 'Hello.')
-    expect((await chat.run()).ending).toBe('model_rejected')
-    expect(model.requests).toHaveLength(1)
-
-    chat.messages.push(userMessage('Never mind'))
-    expect((await chat.run()).text).toBe('Hello.')
-    expect(model.requests.at(-1).body.messages[0].content).toMatch(/^See\n\[An image/)
   })
 })

@@ -56,6 +56,7 @@ describe.each(ROUTES)('the log line of a run through /%s', (route) => {
       ms,
       firstTokenMs: ms,
       steps: 3,
+      model: 'scripted',
       usage: { inputTokens: 20, outputTokens: 4, totalTokens: 24 },
       tools: [
         { server: 'crm', tool: 'lookup', ms },
@@ -71,7 +72,7 @@ describe.each(ROUTES)('the log line of a run through /%s', (route) => {
 
   test.each([
     ['model_unauthorized', { status: 401, body: { error: { message: 'Bad key private-key' } } }],
-    ['model_error', ['private', { chunk: { error: { message: 'private', code: 'private' } } }]],
+    ['model_error', ['private', { chunk: { error: { message: 'private', code: 'broken' } } }]],
     ['model_stream_cut', ['private', { fault: 'end' }]],
   ])('tells of %s', async (code, reply) => {
     expect(await logOf(steps(reply))).toMatchObject({ outcome: 'error', error: { code } })

@@ -35,7 +35,7 @@ interface Host {
 
 const INFO = { name: 'test-server', version: '1.0.0' }
 
-export function hostModern(handlers: Handlers, cacheHint?: CacheHint): Host {
+export function hostModern(handlers: Handlers, withLegacy: boolean, cacheHint?: CacheHint): Host {
   const createServer = () => {
     const server = new Server(INFO, {
       capabilities: capabilitiesOf(handlers),
@@ -53,7 +53,9 @@ export function hostModern(handlers: Handlers, cacheHint?: CacheHint): Host {
   }
   return {
     sessions: new Map(),
-    handle: toNodeHandler(createMcpHandler(createServer, { legacy: 'reject' })),
+    handle: toNodeHandler(
+      createMcpHandler(createServer, { legacy: withLegacy ? 'stateless' : 'reject' }),
+    ),
   }
 }
 

@@ -35,8 +35,8 @@ export interface McpCall {
 }
 
 export interface McpOptions {
-  /** `modern` speaks only 2026-07-28. The others run on the 1.x SDK. */
-  kind?: 'modern' | 'legacy-stateless' | 'legacy-sessions'
+  /** `modern` speaks only 2026-07-28, and `dual` earlier revisions too. The others run on the 1.x SDK. */
+  kind?: (typeof MCP_KINDS)[number] | 'dual'
   /** By default, one tool: `lookup`. */
   tools?: Record<string, TestTool>
   /** Texts by URI. */
@@ -95,8 +95,8 @@ export async function startMcpServer(options: McpOptions = {}) {
   }
 
   const host =
-    kind === 'modern'
-      ? hostModern(handlers, options.cacheHint)
+    kind === 'modern' || kind === 'dual'
+      ? hostModern(handlers, kind === 'dual', options.cacheHint)
       : hostLegacy(handlers, kind === 'legacy-sessions')
   const server = await serve(async (incoming, response) => {
     const { method = '', url: path = '', headers } = incoming

@@ -1,5 +1,6 @@
 import { LRUCache } from 'lru-cache'
 import type { ServerFault } from '../../protocol/codes.ts'
+import { isRecord } from '../../util/json.ts'
 import type { ServerProtocol } from './client.ts'
 import type { Listing } from './listing.ts'
 
@@ -43,7 +44,9 @@ export function markInDoubt(key: string): void {
 
 function sizeOf(value: unknown): number {
   if (typeof value === 'string') return BYTES.value + value.length * BYTES.char
-  if (typeof value !== 'object' || value === null) return BYTES.value
-  const parts = Array.isArray(value) ? value : Object.entries(value).flat()
-  return parts.reduce<number>((sum, part) => sum + sizeOf(part), BYTES.value)
+  let size = BYTES.value
+  if (Array.isArray(value)) for (const item of value) size += sizeOf(item)
+  else if (isRecord(value))
+    for (const key in value) size += key.length * BYTES.char + sizeOf(value[key])
+  return size
 }

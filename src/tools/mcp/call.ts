@@ -63,9 +63,9 @@ export class Call {
     } finally {
       clearTimeout(this.#deadline)
       invocation.signal.removeEventListener('abort', stop)
-      if (this.#session?.id) {
-        connection.keep(this.#session)
+      if (this.#session) {
         await keeper.onUsed(this.#session, this.#delivered > 0)
+        if (keeper.holds(this.#session)) connection.keep(this.#session)
       }
     }
   }

@@ -74,11 +74,16 @@ function headersFor(target: Target, session: SessionHeaders, request: HttpReques
   return headers
 }
 
-/** Only 307 and 308 keep a POST's body, and another origin must not get the credentials. */
+/**
+ * Only 307 and 308 keep a POST's body. Another origin must not get the credentials, but the same
+ * host may move a request from HTTP to HTTPS.
+ */
 function redirectWithinOrigin(url: string, { status, headers }: Response): string | undefined {
   const location = (status === 307 || status === 308) && headers.get('Location')
   const next = location ? URL.parse(location, url) : null
-  return next?.origin === new URL(url).origin ? next.href : undefined
+  const { origin } = new URL(url)
+  const allowed = [origin, origin.replace(/^http:(?=[^:]*$)/, 'https:')]
+  return next && allowed.includes(next.origin) ? next.href : undefined
 }
 
 /** Only a 400 or a 404 has a code that matters: it says whether the request got to a handler. */

@@ -9,10 +9,11 @@ import { targetOf } from './target.ts'
 
 /** The `state` of a `SavedSession`. */
 interface State {
-  session: Session
+  /** Absent once it is lost, until another takes its place. */
+  session?: Session
   /** The last turn in which it served a call. */
   servedIn?: string
-  /** Present if it took the place of a session that had served a call, and was then lost. */
+  /** Set when a session is lost in a turn in which it has served a call. */
   loss?: { turnId: string; toldInStep?: string }
 }
 
@@ -23,7 +24,9 @@ interface State {
 export class SessionKeeper {
   readonly #server: ServerConfig
   readonly #context: McpContext
-  #state: Partial<State> = {}
+  readonly #lost = new Set<Session>()
+  /** Absent while there is nothing to save, as with any server that keeps no sessions. */
+  #state: State | undefined
 
   constructor(server: ServerConfig, context: McpContext) {
     this.#server = server
@@ -35,33 +38,43 @@ export class SessionKeeper {
     const { sessions } = this.#context
     const saved = !sessions.isEmpty && (await sessions.find(await serverDigest(this.#server)))
     if (!saved) return undefined
-    const state = structuredClone(saved.state) as State
-    this.#state = state
-    if (!hasExpired(saved)) return state.session
-    sessions.retire(saved)
-    this.onLost(state.session)
-    return undefined
+    const state = (this.#state = structuredClone(saved.state) as State)
+    if (state.session && hasExpired(saved)) {
+      sessions.retire(saved)
+      this.onLost(state.session)
+    }
+    return state.session
   }
 
-  /** Notes that a call has been made in this session, and saves it. */
+  /** Whether this session is saved, and so must be left open. */
+  holds(session: Session): boolean {
+    return this.#state?.session === session
+  }
+
+  /** Notes that a call has ended, and saves its session. */
   async onUsed(session: Session, served: boolean): Promise<void> {
-    const state = this.#state
-    if (state.session !== session) state.servedIn = undefined
-    state.session = session
-    if (served) state.servedIn = this.#context.turnId
+    const { turnId, sessions } = this.#context
+    if (this.#lost.has(session)) {
+      if (served) this.#state = { loss: { turnId }, ...this.#state }
+    } else if (session.id) {
+      this.#state = { ...this.#state, session, ...(served && { servedIn: turnId }) }
+    }
+    if (!this.#state) return
     const server = await serverDigest(this.#server)
-    await this.#context.sessions.put(server, structuredClone(state))
+    await sessions.put(server, structuredClone(this.#state))
   }
 
   onLost(session: Session): void {
+    this.#lost.add(session)
+    if (!this.holds(session)) return
     const { turnId } = this.#context
-    if (this.#state.session === session && this.#state.servedIn === turnId)
-      this.#state.loss = { turnId }
+    const { servedIn, loss } = this.#state!
+    this.#state = { loss: servedIn === turnId ? { turnId } : loss }
   }
 
   /** Refuses the first writes after a loss. Once the model has read why, it may write again. */
   checkWrite(stepId: string): void {
-    const { loss } = this.#state
+    const loss = this.#state?.loss
     if (loss?.turnId !== this.#context.turnId || (loss.toldInStep ??= stepId) !== stepId) return
     throw new CallError(
       'not_run',
@@ -84,7 +97,8 @@ export async function endSavedSessions(
     const digest = await serverDigest(server)
     const target = targetOf(server, userToken)
     const own = sessions.filter((saved) => saved.server === digest)
-    await Promise.all(own.map(({ state }) => deleteSession(target, (state as State).session)))
+    const open = own.flatMap(({ state }) => (state as State).session ?? [])
+    await Promise.all(open.map((session) => deleteSession(target, session)))
   }
   await Promise.all(servers.filter(({ auth }) => !auth || userToken).map(end))
 }

@@ -1,0 +1,19 @@
+import { CfWorkerJsonSchemaValidator } from '@modelcontextprotocol/client/validators/cf-worker'
+import { isRecord } from '../util/json.ts'
+import type { Form } from './source.ts'
+
+/** A form's fields by name, each with its own schema. */
+export function fieldsOf({ schema: { properties } }: Form): [string, Record<string, unknown>][] {
+  const entries = Object.entries(isRecord(properties) ? properties : {})
+  return entries.flatMap(([name, field]) => (isRecord(field) ? [[name, field]] : []))
+}
+
+/** Whether a value fits the JSON Schema of a form, or of one of its fields. */
+export function fits(schema: Record<string, unknown>, value: unknown): boolean {
+  try {
+    return new CfWorkerJsonSchemaValidator().getValidator(schema)(value).valid
+  } catch {
+    // The schema cannot be read, as with a pattern of another dialect. The tool is left to judge.
+    return true
+  }
+}
