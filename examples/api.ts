@@ -26,9 +26,17 @@ export interface Assessment {
   findings: Finding[]
 }
 
+/** A message of any built-in format, or an item of Responses. */
+export interface ModelMessage {
+  role?: string
+  type?: string
+  content?: unknown
+}
+
+/** Responses has `input` where the other formats have `messages`. */
 export interface ModelRequest {
-  messages: { role: string; content?: unknown; tool_calls?: unknown[] }[]
-  tools?: { function: { name: string } }[]
+  messages?: ModelMessage[]
+  input?: ModelMessage[]
 }
 
 export interface ToolCallRequest {

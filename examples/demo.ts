@@ -3,6 +3,7 @@ import { toNodeHandler } from '@modelcontextprotocol/node'
 import { startWorker } from '../scripts/local-worker.ts'
 import { serve } from '../scripts/serve.ts'
 import type { LocalServer } from '../scripts/serve.ts'
+import { endpointFields, locate } from '../src/config/endpoint.ts'
 import type { DemoConfig, ModelRequest, Received, ToolCallRequest } from './api.ts'
 import { createAssessmentsHandler } from './assessments-server.ts'
 import { createAssessments } from './assessments.ts'
@@ -61,9 +62,9 @@ export async function startDemo({ port, pagePort, vars = {}, onLog = () => {} }:
   const scripted = !vars.MODEL
   const model = scripted ? 'scripted' : String(vars.MODEL)
   const modelUrl = scripted ? await add(serve(scriptedModel)) : vars.MODEL_BASE_URL
-  const target = URL.parse(String(modelUrl))
+  const target = requestUrlOf(modelUrl, scripted ? undefined : vars.MODEL_API)
   // A bad address goes to the Worker as it is, which says what is wrong with it.
-  const MODEL_BASE_URL = target?.protocol.startsWith('http')
+  const MODEL_BASE_URL = target
     ? await add(startTap<ModelRequest>(target, (body) => record(received.model, body)))
     : modelUrl
 
@@ -76,8 +77,17 @@ export async function startDemo({ port, pagePort, vars = {}, onLog = () => {} }:
     ...vars,
     MODEL: model,
     MODEL_BASE_URL,
+    ...(scripted && { MODEL_API: 'chat-completions' }),
   }
-  const workerUrl = await add(startWorker({ port, vars: settings, onLog }))
+  const workerUrl = await add(
+    startWorker({ entry: 'examples/worker/index.ts', port, vars: settings, onLog }),
+  )
   const config: DemoConfig = { workerUrl, model, scripted, prompts: PROMPTS }
   return { ...config, pageUrl, close }
+}
+
+/** The whole URL, since the tap hides the host from which the Worker would tell the API. */
+function requestUrlOf(baseUrl: unknown, api: unknown): URL | undefined {
+  const url = endpointFields.baseUrl.safeParse(baseUrl).data
+  return url && new URL(locate(url, endpointFields.api.safeParse(api || undefined).data).url)
 }

@@ -8,7 +8,7 @@ const LABEL = '\n\n_Scripted demo model, not an AI._'
 
 /** Answers an OpenAI-compatible chat-completions request by the script. */
 export async function scriptedModel(request: IncomingMessage, response: ServerResponse) {
-  const { messages } = (await json(request)) as ModelRequest
+  const { messages = [] } = (await json(request)) as ModelRequest
   const turn = messages.slice(messages.findLastIndex(({ role }) => role === 'user'))
   const results = turn.filter(({ role }) => role === 'tool').map(({ content }) => textOf(content))
   const move = nextMove(textOf(turn[0]?.content), results)

@@ -98,6 +98,17 @@ test('model settings replace the scripted model, and the page still sees its req
   expect(await api('config', real)).toMatchObject({ model: 'other', scripted: false })
 })
 
+test("the provider's own words for a refusal are printed, without the key", async () => {
+  const body = { error: { message: 'The key model-key may not use this model' } }
+  const model = closeAfterwards(await startModel(steps({ status: 403, body })))
+  const vars = { MODEL: 'other', MODEL_BASE_URL: model.url, MODEL_API_KEY: 'model-key' }
+  const lines = []
+  const real = closeAfterwards(await startDemo({ vars, onLog: (line) => lines.push(line) }))
+
+  await createClient(real.workerUrl).run()
+  await expect.poll(() => lines.join()).toContain('The key [MODEL_API_KEY] may not use this model')
+})
+
 test('npm start prints the address of the page, and a curl that works', async () => {
   const child = spawn(process.execPath, [START], {
     // Away from a developer's .dev.vars, which would switch to a real model.

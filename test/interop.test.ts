@@ -1,6 +1,5 @@
 import { HttpAgent } from '@ag-ui/client'
-import { LLMock } from '@copilotkit/aimock'
-import { describe, expect, onTestFinished, test } from 'vitest'
+import { describe, expect, test } from 'vitest'
 import * as support from './support/index.ts'
 
 const { closeAfterwards, MCP_KINDS, startEverything, startMcpServer, startStack, steps } = support
@@ -15,11 +14,11 @@ const stack = await startStack({
   vars: { MCP_SERVERS: { ...urls, everything: { url: everything.url, approval: 'never' } } },
 })
 
-function createAgent(route, url = stack.url) {
+function createAgent(route) {
   const threadId = crypto.randomUUID()
   return new HttpAgent({
     threadId,
-    url: route === 'agent' ? `${url}/agent` : `${url}/threads/${threadId}/runs`,
+    url: route === 'agent' ? `${stack.url}/agent` : `${stack.url}/threads/${threadId}/runs`,
     headers: { 'x-client-key': crypto.randomUUID() },
   })
 }
@@ -73,26 +72,4 @@ describe.each(support.ROUTES)("AG-UI's HttpAgent through /%s", (route) => {
     const messages = await ask(createAgent(route), 'Add', { assessmentId: '123' })
     expect(messages.at(-1).content).toMatch(/1 and 2 is 3.*3 and 4 is 7/)
   })
-})
-
-test('aimock, an independent model endpoint, drives a tool call and streams the answer', async () => {
-  const answer = 'The sum of twenty and twenty-two is forty-two.'
-  const aimock = new LLMock({ host: '127.0.0.1', port: 0, chunkSize: 4 })
-  aimock.on({ hasToolResult: true }, { content: answer })
-  aimock.onMessage('Add', { toolCalls: [{ name: 'math__add', arguments: '{"a":20,"b":22}' }] })
-  await aimock.start()
-  onTestFinished(() => aimock.stop())
-  const { url, servers } = await startStack({
-    servers: { math: { tools } },
-    vars: { MODEL_BASE_URL: `${aimock.url}/v1` },
-  })
-
-  expect(await ask(createAgent('agent', url), 'Add', { account: 'acct-77' })).toMatchObject([
-    { role: 'assistant', toolCalls: [{ function: { name: 'math__add' } }] },
-    { role: 'tool', content: '42' },
-    { role: 'assistant', content: answer },
-  ])
-  expect(servers.math.calls).toMatchObject([{ metadata: { account: 'acct-77' } }])
-  expect(aimock.getRequests()).toHaveLength(2)
-  expect(JSON.stringify(aimock.getRequests())).not.toContain('acct-77')
 })

@@ -1,7 +1,7 @@
 <script setup lang="ts">
 import { computed, ref, watch } from 'vue'
 import { useChatService } from '../../src/ui/vue.ts'
-import type { ModelRequest, Received } from '../api.ts'
+import type { Received } from '../api.ts'
 import { clearReceived, loadReceived } from './backend.ts'
 
 const props = defineProps<{ id: string }>()
@@ -20,10 +20,21 @@ const callLines = computed(() => {
   return JSON.stringify(toServer.value?.params ?? {}, ownKeys, 2).split('\n')
 })
 
-function summarize({ content, tool_calls: calls = [] }: ModelRequest['messages'][number]) {
-  const names = calls.map((call) => (call as { function: { name: string } }).function.name)
-  const text = typeof content === 'string' ? content : content ? JSON.stringify(content) : ''
-  return [text, ...names.map((name) => `calls ${name}`)].join(' ')
+const lastMessages = computed(() => (toModel.value?.messages ?? toModel.value?.input)?.slice(-6))
+
+/** The words in a message, part, call or result, whichever format it is of. */
+function summarize(value: unknown): string {
+  if (typeof value !== 'object' || !value) return `${value ?? ''}`
+  if (Array.isArray(value)) return value.map(summarize).join(' ')
+  const {
+    name,
+    text,
+    content,
+    output,
+    tool_calls,
+    function: call,
+  } = value as Record<string, unknown>
+  return name ? `calls ${name}` : summarize([text ?? content ?? output, tool_calls ?? call]).trim()
 }
 
 watch(
@@ -62,8 +73,8 @@ watch([status, progress, () => messages.value.length], async () => {
         <span v-if="modelSawId" class="tag high">{{ id }} is in a message</span>
         <span v-else class="tag good">No {{ id }} anywhere</span>
         <dl>
-          <template v-for="(message, index) in toModel.messages.slice(-6)" :key="index">
-            <dt>{{ message.role }}</dt>
+          <template v-for="(message, index) in lastMessages" :key="index">
+            <dt>{{ message.role ?? message.type }}</dt>
             <dd>{{ summarize(message) }}</dd>
           </template>
         </dl>

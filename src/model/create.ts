@@ -1,7 +1,7 @@
 import type { Limits } from '../config/limits.ts'
 import type { ModelConfig } from '../config/model.ts'
 import type { ModelApi } from '../config/options.ts'
-import { aiSdkModel } from './ai-sdk.ts'
+import { aiSdkModel } from './ai-sdk/index.ts'
 import { chatCompletions } from './chat-completions/index.ts'
 import { messages } from './messages/index.ts'
 import type { Model, ModelObserver } from './model.ts'

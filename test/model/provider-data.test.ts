@@ -21,6 +21,7 @@ const PROVIDERS = {
     before: [{ reasoning: 'Let me ' }, { reasoning: 'see.' }],
     back: { reasoning_content: 'Let me see.' },
   },
+  'an empty reasoning_content': { before: [{ reasoning: '' }], back: { reasoning_content: '' } },
   reasoning: { before: [{ delta: { reasoning: 'Hm' } }], back: { reasoning: 'Hm' } },
   reasoning_details: {
     before: [

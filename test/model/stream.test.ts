@@ -92,6 +92,26 @@ test.each([
   expect(last.usage).toEqual(COUNTED)
 })
 
+test.each([
+  ['is cut off', [{ chunk: { usage: USAGE } }, END], COUNTED],
+  ['has another total', [{ usage: { ...USAGE, total_tokens: 207 } }], COUNTED],
+  [
+    'counts reasoning beside the output',
+    [
+      {
+        usage: {
+          ...USAGE,
+          total_tokens: 207,
+          completion_tokens_details: { reasoning_tokens: 200 },
+        },
+      },
+    ],
+    [{ inputTokens: 5, outputTokens: 202, totalTokens: 207, reasoningTokens: 200 }],
+  ],
+])('the usage of a stream that %s is reported as AG-UI defines it', async (_, pieces, usage) => {
+  expect((await run(['Text', ...pieces])).last.usage).toEqual(usage)
+})
+
 test('counts that are not numbers are left out', async () => {
   const usage = { prompt_tokens: { valueOf: 1, toString: 1 }, completion_tokens: 2 }
   const { ending, last } = await run(['Text', { usage }])

@@ -70,6 +70,17 @@ test.each([
     { minimum: 1, exclusiveMinimum: true },
     { minimum: 1, exclusiveMinimum: 1 },
   ],
+  [{ pattern: '^(?:a|\\d)\\\\p\\(?$' }, { pattern: '^(?:a|\\d)\\\\p\\(?$' }],
+  ...['^\\p{L}$', '^(?!a)', '(?<n>a)', '(a)\\1', '\\u{1F600}', '[^]', '(?i)a', '(', '[z-a]'].map(
+    (pattern) => [
+      { description: 'A name.', pattern },
+      { description: `A name.\nMust match the regular expression ${pattern}` },
+    ],
+  ),
+  [
+    { patternProperties: { '\\p{L}': TEXT }, additionalProperties: false },
+    { description: expect.stringContaining('patternProperties') },
+  ],
   [true, {}],
   [false, { not: {} }],
   [{ type: 'any', description: null, anyOf: [] }, {}],
@@ -93,6 +104,26 @@ test('a reference from one branch into another still resolves', () => {
   const given = { anyOf: [BY_ID, object({ alias: { $ref: '#/anyOf/0/properties/id' } })] }
   const { schema } = fitSchema(given)
   expect([accepts(schema, { alias: 'a' }), accepts(schema, { alias: 1 })]).toEqual([true, false])
+})
+
+test('renamed properties stay apart, required, and within reach of a reference', () => {
+  const names = ['a[b]', 'a(b)', 'a_b', '名前', '', 'x'.repeat(65)]
+  const given = object(
+    {
+      ...Object.fromEntries(names.map((name) => [name, TEXT])),
+      copy: { $ref: '#/properties/a%5Bb%5D' },
+    },
+    { required: names },
+  )
+  const { schema, aliases } = fitSchema(given)
+  expect(new Set(schema.required.filter((name) => /^[\w.-]{1,64}$/.test(name))).size).toBe(
+    names.length,
+  )
+  const args = Object.fromEntries(names.map((name) => [aliases.get(name) ?? name, 'x']))
+  expect([accepts(schema, { ...args, copy: 'x' }), accepts(schema, { ...args, copy: 1 })]).toEqual([
+    true,
+    false,
+  ])
 })
 
 test('references that multiply do not multiply the schema', () => {

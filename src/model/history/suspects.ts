@@ -1,6 +1,6 @@
 import { mapCalls, withValidCallIds } from '../calls.ts'
 import type { ModelError } from '../errors.ts'
-import type { Prompt, PromptMessage, UserPart } from '../model.ts'
+import type { AnsweredCall, Prompt, PromptMessage, Reasoning, UserPart } from '../model.ts'
 import { withPlainSchema } from '../tool-schema/plain.ts'
 import { NO_ANSWER, REFUSED, skippedNote } from './notes.ts'
 
@@ -24,7 +24,7 @@ export function suspectsIn({ messages, tools }: Prompt, error: ModelError): Susp
   const steps = messages.filter((message) => message.role === 'assistant')
   const calls = steps.flatMap((step) => step.calls)
   const signed = [...steps.flatMap((step) => step.reasoning), ...calls]
-  const providerData: Suspect[] = signed.flatMap(({ signature }) => signature ?? [])
+  const providerData: Suspect[] = signed.filter(({ signature }) => signature).map(signatureKey)
   if (calls.length > 0 && /(call|use).?id/i.test(words)) providerData.push(CALL_IDS)
   const blamesSchema =
     tools.length > 0 && /schema|grammar|\.parameters|function_?declarations/i.test(words)
@@ -40,9 +40,9 @@ export function suspectsIn({ messages, tools }: Prompt, error: ModelError): Susp
 /** The prompt without these suspects. The model is told where an image or a text was. */
 export function without(prompt: Prompt, suspects: Suspect[]): Prompt {
   if (suspects.length === 0) return prompt
-  const omitted = new Set<Suspect | undefined>(suspects)
-  const unsigned = <T extends { signature: string | undefined }>(item: T): T =>
-    omitted.has(item.signature) ? { ...item, signature: undefined } : item
+  const omitted = new Set(suspects)
+  const unsigned = <T extends Reasoning | AnsweredCall>(item: T): T =>
+    omitted.has(signatureKey(item)) ? { ...item, signature: undefined } : item
   const toNote = (part: UserPart, isLatest: boolean): UserPart => {
     if (part.type === 'image') {
       return omitted.has(part.value) ? { type: 'text', text: skippedNote('image') } : part
@@ -68,6 +68,11 @@ export function without(prompt: Prompt, suspects: Suspect[]): Prompt {
 export function imagesOf(message: PromptMessage | undefined): string[] {
   if (message?.role !== 'user') return []
   return message.content.flatMap((part) => (part.type === 'image' ? part.value : []))
+}
+
+/** A signature alone may be the same for every step. */
+function signatureKey(item: Reasoning | AnsweredCall): string {
+  return `${'id' in item ? item.id : item.text}${item.signature}`
 }
 
 /** The last things that the model was sent in turns that ended with no answer. */

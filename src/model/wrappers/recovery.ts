@@ -53,7 +53,7 @@ export function withRecovery(model: Model, observer: ModelObserver): Model {
           }
           if (!mayLieInPrompt(error)) throw error
           refusal ??= error
-          untried ??= suspectsIn(sent, error)
+          untried ??= suspectsIn(given, error)
           const next = untried.shift()
           if (!next) throw refusal
           trial = next
