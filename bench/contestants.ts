@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict'
 import type { Job } from './job.ts'
 import { allTools, INPUT_SCHEMA } from './upstream/catalog.ts'
+import { FORMATS } from './upstream/formats.ts'
 import { signToken, TOKEN_CLAIMS } from './upstream/identity.ts'
 import type { Upstream } from './upstream/index.ts'
 import type { Workload } from './workload.ts'
@@ -14,7 +15,7 @@ export interface RunRequest {
 /** The fields that are read from any contestant's events. */
 export interface StreamEvent {
   type?: string
-  delta?: string
+  delta?: string | { text?: string }
   choices?: { delta: { content?: string }; finish_reason: string | null }[]
 }
 
@@ -44,7 +45,7 @@ const agUiInput = ({ id, threadId, messages }: Job) => ({
 
 const agUiEvents = {
   textOf: ({ type, delta }: StreamEvent) =>
-    type === 'TEXT_MESSAGE_CONTENT' || type === 'TEXT_MESSAGE_CHUNK' ? delta : undefined,
+    type === 'TEXT_MESSAGE_CONTENT' || type === 'TEXT_MESSAGE_CHUNK' ? String(delta) : undefined,
   isSuccess: ({ type }: StreamEvent) => type === 'RUN_FINISHED',
 }
 
@@ -53,7 +54,8 @@ const CLIENT_KEY = crypto.randomUUID()
 const backchannel: Contestant = {
   ...agUiEvents,
   entry: ({ countRows }) => (countRows ? 'workers/row-counter.ts' : '../src/worker.ts'),
-  variables: ({ jwt, limits }, { jwksUrl }) => ({
+  variables: ({ api, jwt, limits }, { jwksUrl }) => ({
+    MODEL_API: api,
     AUTH: jwt ? { jwksUrl, ...TOKEN_CLAIMS, pin: { userId: 'sub' } } : 'none',
     ...(limits && { LIMITS: limits }),
   }),
@@ -74,12 +76,12 @@ const backchannel: Contestant = {
 
 const stock: Contestant = {
   ...agUiEvents,
-  entry: () => 'workers/stock.ts',
+  entry: ({ api }) => `workers/stock/${api}.ts`,
   request: (job) => ({ path: '/agent', body: agUiInput(job) }),
 }
 
 const aiSdk: Contestant = {
-  entry: () => 'workers/ai-sdk.ts',
+  entry: ({ api }) => `workers/ai-sdk/${api}.ts`,
   request: ({ messages }) => ({
     path: '/chat',
     body: {
@@ -90,7 +92,7 @@ const aiSdk: Contestant = {
       })),
     },
   }),
-  textOf: ({ type, delta }) => (type === 'text-delta' ? delta : undefined),
+  textOf: ({ type, delta }) => (type === 'text-delta' ? String(delta) : undefined),
   isSuccess: ({ type }) => type === 'finish',
 }
 
@@ -108,19 +110,27 @@ const floor: Contestant = {
   entry: () => 'workers/floor.ts',
   // It never shakes hands, so a handshake counts as delay above the floor.
   always: { servers: 'sessionless' },
-  request: ({ workload, messages }) => ({
-    path: workload.calls ? '/tools' : '/relay',
-    body: {
-      stream: true,
-      messages: messages.map(({ role, content }) => ({ role, content })),
-      tools: allTools(workload).map((tool) => ({
-        type: 'function',
-        function: { ...tool, parameters: INPUT_SCHEMA },
-      })),
-    },
-  }),
-  textOf: ({ choices }) => choices?.[0]?.delta.content,
-  isSuccess: ({ choices }) => choices?.[0]?.finish_reason === 'stop',
+  variables: ({ api }, { modelUrl }) => ({ MODEL_URL: modelUrl + FORMATS[api].path }),
+  request({ workload, messages }) {
+    const isChat = workload.api === 'chat-completions'
+    const tools = allTools(workload).map((tool) => ({ ...tool, parameters: INPUT_SCHEMA }))
+    return {
+      path: workload.calls ? '/tools' : '/relay',
+      body: {
+        stream: true,
+        [workload.api === 'responses' ? 'input' : 'messages']: messages.map(
+          ({ role, content }) => ({ role, content }),
+        ),
+        tools: isChat ? tools.map((tool) => ({ type: 'function', function: tool })) : tools,
+      },
+    }
+  },
+  textOf: ({ choices, delta }) =>
+    choices?.[0]?.delta.content ?? (typeof delta === 'string' ? delta : delta?.text),
+  isSuccess: ({ choices, type }) =>
+    choices?.[0]?.finish_reason === 'stop' ||
+    type === 'response.completed' ||
+    type === 'message_stop',
 }
 
 /** `baseline` is Backchannel without the feature that a row is about. */

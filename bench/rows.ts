@@ -1,7 +1,7 @@
 import { PEERS, type Name } from './contestants.ts'
 import type { Sample } from './lane.ts'
 import * as target from './targets.ts'
-import { DEFAULT_WORKLOAD, type Workload } from './workload.ts'
+import { DEFAULT_WORKLOAD, type Api, type Workload } from './workload.ts'
 
 /** One printed line of a row. */
 export interface Metric {
@@ -49,6 +49,23 @@ const HALF = target.ofBestPeer(1, 2)
 const SOONER = [target.ofBestPeer(1, 3.5), target.NEAR_FLOOR]
 const LINEAR = [wholeRun(target.timesTenth(10)), cpu(target.timesTenth(10))]
 
+const formatRows = (api: Api, against: Name[]): Record<string, Row> => ({
+  [`first-token-${api}`]: {
+    title: `A short answer on ${api}`,
+    workload: { api },
+    against,
+    metrics: [firstToken(target.NEAR_FLOOR)],
+  },
+  [`burst-${api}`]: {
+    title: `4,000 tokens in a burst on ${api}`,
+    workload: { api, tokens: 4000 },
+    against,
+    metrics: [cpu(HALF)],
+    warmUps: 2,
+    samples: 3,
+  },
+})
+
 export const HEADLINE_ROWS: Record<string, Row> = {
   'first-token': {
     title: 'A short answer',
@@ -85,6 +102,9 @@ export const HEADLINE_ROWS: Record<string, Row> = {
     warmUps: 2,
     samples: 3,
   },
+  ...formatRows('responses', CLOSEST),
+  // TanStack AI 1.11 has no adapter for Messages.
+  ...formatRows('messages', ['ai-sdk', 'floor']),
   paced: {
     title: '500 tokens, 10 ms apart',
     workload: { tokens: 500, paceMs: 10 },
@@ -104,7 +124,7 @@ export const HEADLINE_ROWS: Record<string, Row> = {
     title: 'The Worker as deployed',
     workload: {},
     against: EVERYONE,
-    metrics: [gzipped(target.BEST_PEER), lessWidget()],
+    metrics: [gzipped(), lessWidget(target.BEST_PEER)],
     warmUps: 0,
     samples: 1,
   },

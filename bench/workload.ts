@@ -6,8 +6,12 @@
  */
 export type ServerKind = 'sessionless' | 'session' | 'modern' | 'uncached'
 
+export type Api = 'chat-completions' | 'responses' | 'messages'
+
 /** What one sample asks of a contestant. */
 export interface Workload {
+  /** The model's wire format. Only chat completions has a script for tool calls. */
+  api: Api
   servers: ServerKind
   serverCount: number
   toolsPerServer: number
@@ -33,6 +37,7 @@ export interface Workload {
 }
 
 export const DEFAULT_WORKLOAD: Workload = {
+  api: 'chat-completions',
   servers: 'sessionless',
   serverCount: 3,
   toolsPerServer: 20,

@@ -7,6 +7,7 @@ import { toNodeHandler } from '@modelcontextprotocol/node'
 import type { Job } from '../job.ts'
 import type { Workload } from '../workload.ts'
 import { serverNames } from './catalog.ts'
+import { FORMATS } from './formats.ts'
 import { JWKS } from './identity.ts'
 import { mcpServer } from './mcp.ts'
 import { serveModel } from './model.ts'
@@ -28,7 +29,10 @@ export async function startUpstream(workload: Workload) {
 
   const names = serverNames(workload)
   const routes = new Map<unknown, Route>([
-    ['/v1/chat/completions', (request, response) => serveModel(request, response, findJob)],
+    [
+      `/v1${FORMATS[workload.api].path}`,
+      (request, response) => serveModel(workload.api, request, response, findJob),
+    ],
     ['/jwks', distant(async () => Response.json(JWKS))],
     ...names.map((name) => [`/${name}`, distant(mcpServer(name, workload, findJob))] as const),
   ])

@@ -2,17 +2,8 @@ import type { IncomingMessage, ServerResponse } from 'node:http'
 import { json } from 'node:stream/consumers'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { answerTokens, jobIdOf, toolsToCall, type Job, type ModelRequest } from '../job.ts'
-
-function chunk(delta: object, finishReason: string | null = null) {
-  const choices = [{ index: 0, delta, finish_reason: finishReason }]
-  const fields = {
-    id: 'chatcmpl-1',
-    object: 'chat.completion.chunk',
-    created: 1,
-    model: 'scripted',
-  }
-  return `data: ${JSON.stringify({ ...fields, choices })}\n\n`
-}
+import type { Api } from '../workload.ts'
+import { chatCompletion, FORMATS } from './formats.ts'
 
 function toolCalls(job: Job, { tools = [] }: ModelRequest) {
   return toolsToCall(job).map((tool, index) => {
@@ -28,26 +19,26 @@ const until = async (time: number) => {
   if (wait > 0) await sleep(wait)
 }
 
-/** A chat-completions endpoint that plays each job's script. */
+/** A model endpoint that plays each job's script. */
 export async function serveModel(
+  api: Api,
   request: IncomingMessage,
   response: ServerResponse,
   findJob: (id: unknown) => Job,
 ) {
   const arrival = performance.now()
-  const body = (await json(request)) as ModelRequest
+  const body = FORMATS[api].read((await json(request)) as Record<string, unknown>)
   const job = findJob(jobIdOf(body))
   const { calls, latencyMs, paceMs } = job.workload
   const callsTools = job.modelRequests.push(body) === 1 && calls > 0
-  const deltas = callsTools
-    ? toolCalls(job, body)
-    : answerTokens(job).map((content) => ({ content }))
-  const chunks = deltas.map((delta, n) => chunk(n ? delta : { role: 'assistant', ...delta }))
+  const { before, tokens, after } = callsTools
+    ? chatCompletion(toolCalls(job, body), 'tool_calls')
+    : FORMATS[api].answer(answerTokens(job))
 
   response.setHeader('content-type', 'text/event-stream')
-  for (const [n, text] of chunks.entries()) {
+  for (const [n, text] of tokens.entries()) {
     await until(arrival + latencyMs + n * paceMs)
-    response.write(text)
+    response.write(n ? text : before + text)
   }
-  response.end(`${chunk({}, callsTools ? 'tool_calls' : 'stop')}data: [DONE]\n\n`)
+  response.end(after)
 }

@@ -28,7 +28,7 @@ async function callTool({ id, function: { name, arguments: input } }: ToolCall, 
 
 export default {
   async fetch(request, env) {
-    const askModel = (body: BodyInit | null) => post(`${env.MODEL_BASE_URL}/chat/completions`, body)
+    const askModel = (body: BodyInit | null) => post(env.MODEL_URL, body)
     if (request.url.endsWith('/relay')) return askModel(request.body)
 
     const body = await request.json<{ messages: object[] }>()
@@ -38,4 +38,4 @@ export default {
     body.messages.push({ role: 'assistant', tool_calls: calls }, ...results)
     return askModel(JSON.stringify(body))
   },
-} satisfies ExportedHandler<Env>
+} satisfies ExportedHandler<Env & { MODEL_URL: string }>

@@ -105,13 +105,3 @@ function callIdsOf(history: readonly Message[]): Set<string> {
   )
   return new Set(calls.map((call) => call.id))
 }
-
-/** The calls of the last answer that have no result, as after a pause or a stop. */
-export function unansweredCallIds(messages: Message[]): string[] {
-  const index = messages.findLastIndex((message) => message.role === 'assistant')
-  const answered = new Set(
-    messages.slice(index + 1).map((message) => message.role === 'tool' && message.toolCallId),
-  )
-  const calls = (messages[index] as AssistantMessage | undefined)?.toolCalls ?? []
-  return calls.map((call) => call.id).filter((id) => !answered.has(id))
-}

@@ -8,7 +8,7 @@ export interface ObserverContext {
   summary: RunSummary
   emit(event: RunEvent): void
   /** Gives an error to the operator's `onError`. */
-  report?(error: unknown): void
+  report(error: unknown): void
 }
 
 /** Tells the user, the log and the operator what happened around a run's answers. */
@@ -51,7 +51,7 @@ export class RunObserver implements ModelObserver {
 
   /** Reports the failures that a step got past. The run reports the one that ends it. */
   reportFailuresBesides(ending: unknown): void {
-    for (const error of this.#failures.values()) if (error !== ending) this.#context.report?.(error)
+    for (const error of this.#failures.values()) if (error !== ending) this.#context.report(error)
     this.#failures.clear()
   }
 }

@@ -41,14 +41,17 @@ describe.each(APIS)('aimock on %s', async (MODEL_API) => {
       [{ note: 'Call back' }, JSON.parse(JSON.stringify(metadata))],
     ])
     stack.reset()
-    return bodies.splice(0)
+    // aimock makes up a new id and signature for each reasoning item, which must go back.
+    return JSON.stringify(bodies.splice(0), (_, value) =>
+      value?.encrypted_content ? 'reasoning' : value,
+    )
   }
 
   test.each(ROUTES)(
     'through /%s, any metadata reaches the server and changes no request to the model',
     async (route) => {
       const without = await saveNote(route, {})
-      expect(without).toHaveLength(2)
+      expect(JSON.parse(without)).toHaveLength(2)
       const property = fc.property(metadata, async (fields) => {
         expect(await saveNote(route, fields)).toEqual(without)
       })

@@ -133,6 +133,15 @@ test("chat completions' rarer fields, of any type, give well-typed parts or a mo
   await fc.assert(property, { seed: 1, numRuns: 1000 })
 })
 
+test('a message that comes whole in its first event is read', () => {
+  const content = [{ type: 'tool_use', id: 'a', name: 'tool', input: { q: 1 } }]
+  const start = { type: 'message_start', message: { content, stop_reason: 'tool_use' } }
+  expect(decodeEvents('messages', [start, { type: 'message_stop' }])).toEqual([
+    { type: 'call', id: 'a', name: 'tool' },
+    { type: 'call-input', id: 'a', arguments: '{"q":1}' },
+  ])
+})
+
 describe('Responses from a server that', () => {
   const answer = {
     think: 'Hm',

@@ -150,6 +150,19 @@ describe.each(CASES)('%s through /%s', (api, route) => {
     expect([next.text, next.notices('content_skipped')]).toEqual(['Done.', []])
   })
 
+  test('a schema, an image and a length that are all refused are each dealt with', async () => {
+    provider.script = ({ raw, tools, of }) => {
+      if (of('user').some(({ images }) => images.length > 0))
+        return refusal('image input is not supported', 500)
+      if (JSON.stringify(tools[1].schema).includes('int32'))
+        return refusal('JSON schema conversion failed')
+      return raw.length > 9000 ? refusal('exceeds the available context size') : 'Done.'
+    }
+    const chat = newChat()
+    expect((await chat.say('x'.repeat(9000))).ending).toBe('model_too_long')
+    expect((await chat.say([image('AAAA')])).text).toBe('Done.')
+  })
+
   test('an earlier image that is refused does not cost the latest one', async () => {
     refusing(({ raw }) => raw.includes('BROKEN'), refusal('Could not process image'))
     const chat = newChat()

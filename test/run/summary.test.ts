@@ -53,6 +53,7 @@ describe.each(ROUTES)('the log line of a run through /%s', (route) => {
       event: 'run',
       traceId: TRACE_ID,
       outcome: 'success',
+      model: 'scripted',
       ms,
       firstTokenMs: ms,
       steps: 3,

@@ -13,34 +13,37 @@ export type Suspect = typeof SCHEMAS | typeof CALL_IDS | string
 const SCHEMAS = Symbol('schemas')
 const CALL_IDS = Symbol('call ids')
 
-/** What to leave out on each further try, the likeliest and the least missed first. */
-export function suspectsIn({ messages, tools }: Prompt, error: ModelError): Suspect[][] {
+/** What a refusal's words point to. Each list is added to those before it, until one helps. */
+export function blamedBy({ messages, tools }: Prompt, error: ModelError): Suspect[][] {
   const words = typeof error.cause === 'string' ? error.cause : ''
-  const latest = messages.findLastIndex(({ role }) => role === 'user')
-  const earlierImages = messages.slice(0, latest).flatMap(imagesOf)
-  const unanswered = unansweredTexts(messages)
-  if (error.code === 'model_content_filter') return distinct([[...earlierImages, ...unanswered]])
-
-  const steps = messages.filter((message) => message.role === 'assistant')
-  const calls = steps.flatMap((step) => step.calls)
-  const signed = [...steps.flatMap((step) => step.reasoning), ...calls]
-  const providerData: Suspect[] = signed.filter(({ signature }) => signature).map(signatureKey)
-  if (calls.length > 0 && /(call|use).?id/i.test(words)) providerData.push(CALL_IDS)
-  const blamesSchema =
+  if (error.code === 'model_content_filter') return []
+  const hasCalls = messages.some((message) => message.role === 'assistant' && message.calls[0])
+  return [
     tools.length > 0 && /schema|grammar|\.parameters|function_?declarations/i.test(words)
-  const schemas: Suspect[] = blamesSchema ? [SCHEMAS] : []
-  const images = [earlierImages, messages.flatMap(imagesOf)]
+      ? [SCHEMAS]
+      : [],
+    hasCalls && /(call|use).?id/i.test(words) ? [CALL_IDS] : [],
+    ...(/image/i.test(words) ? imageLists(messages) : []),
+  ]
+}
 
-  const alone = /image/i.test(words)
-    ? [...images, schemas, providerData, unanswered]
-    : [schemas, providerData, unanswered, ...images]
-  return distinct([...alone, alone.flat()])
+/** What else may be at fault, the least missed first. Each list is tried alone, and then all. */
+export function guesses({ messages }: Prompt, error: ModelError): Suspect[][] {
+  const [earlierImages, images] = imageLists(messages)
+  const unanswered = unansweredTexts(messages)
+  if (error.code === 'model_content_filter') return [[...earlierImages, ...unanswered]]
+
+  const signatures = messages
+    .flatMap((message) => (message.role === 'user' ? [] : [...message.reasoning, ...message.calls]))
+    .filter(({ signature }) => signature)
+    .map(signatureKey)
+  const alone = [signatures, earlierImages, unanswered, images]
+  return [...alone, alone.flat()]
 }
 
 /** The prompt without these suspects. The model is told where an image or a text was. */
-export function without(prompt: Prompt, suspects: Suspect[]): Prompt {
-  if (suspects.length === 0) return prompt
-  const omitted = new Set(suspects)
+export function without(prompt: Prompt, omitted: ReadonlySet<Suspect>): Prompt {
+  if (omitted.size === 0) return prompt
   const unsigned = <T extends Reasoning | AnsweredCall>(item: T): T =>
     omitted.has(signatureKey(item)) ? { ...item, signature: undefined } : item
   const toNote = (part: UserPart, isLatest: boolean): UserPart => {
@@ -85,12 +88,8 @@ function unansweredTexts(messages: PromptMessage[]): string[] {
   })
 }
 
-/** Drops empty lists, and any that holds the same as an earlier one. */
-function distinct(lists: Suspect[][]): Suspect[][] {
-  const sets = lists.map((list) => new Set(list))
-  const isSame = (a: Set<Suspect>, b: Set<Suspect>) =>
-    a.size === b.size && a.values().every((item) => b.has(item))
-  return sets
-    .filter((set, index) => set.size > 0 && sets.findIndex((other) => isSame(set, other)) === index)
-    .map((set) => [...set])
+/** The images of earlier turns, and all images. */
+function imageLists(messages: PromptMessage[]): [string[], string[]] {
+  const latest = messages.findLastIndex(({ role }) => role === 'user')
+  return [messages.slice(0, latest).flatMap(imagesOf), messages.flatMap(imagesOf)]
 }

@@ -1,7 +1,7 @@
 import { newCallId } from '../calls.ts'
 import { badAnswer, tooLarge } from '../errors.ts'
 import { countOf, usagePart } from '../usage.ts'
-import { fieldsOf, optionalFieldsOf, textOf, type Fields } from '../wire/fields.ts'
+import { fieldsOf, itemsOf, optionalFieldsOf, textOf, type Fields } from '../wire/fields.ts'
 import type { Decoder, DecoderContext } from '../wire/format.ts'
 
 const USAGE_FIELDS = [
@@ -56,10 +56,16 @@ export class MessagesDecoder implements Decoder {
     return this.#stopReason
   }
 
-  #startMessage({ id, usage }: Fields): void {
+  #startMessage({ id, usage, content, stop_reason }: Fields): void {
     // A gateway that retries in mid-stream joins two answers, whose calls must not mix.
     if ((this.#messageId ??= id) !== id) throw badAnswer()
     this.#readUsage(usage)
+    // A message that was ready at once comes whole in this event.
+    for (const [index, block] of itemsOf(content).entries()) {
+      this.#startBlock(index, block)
+      this.#stopBlock(index)
+    }
+    this.#stopReason = textOf(stop_reason) || undefined
   }
 
   #startBlock(index: unknown, block: Fields): void {

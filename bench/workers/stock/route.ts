@@ -6,11 +6,11 @@ import {
   maxIterations,
   toolDefinition,
   toServerSentEventsResponse,
+  type AnyTextAdapter,
   type JSONSchema,
 } from '@tanstack/ai'
-import { openaiCompatibleText } from '@tanstack/ai-openai/compatible'
 import { Hono } from 'hono'
-import { MAX_STEPS, serverUrls, type Env } from './env.ts'
+import { MAX_STEPS, serverUrls, type Env } from '../env.ts'
 
 async function connect(url: string) {
   const client = new Client({ name: 'stock', version: '1.0.0' })
@@ -27,21 +27,19 @@ async function connect(url: string) {
   return { client, tools }
 }
 
-export default new Hono<{ Bindings: Env }>().post('/agent', async ({ req, env }) => {
-  const { messages, threadId, runId } = await chatParamsFromRequest(req.raw)
-  const servers = await Promise.all(serverUrls(env).map(connect))
-  const close = async () => void (await Promise.all(servers.map(({ client }) => client.close())))
-  const stream = chat({
-    adapter: openaiCompatibleText(env.MODEL, {
-      baseURL: env.MODEL_BASE_URL,
-      apiKey: env.MODEL_API_KEY,
-    }),
-    messages,
-    threadId,
-    runId,
-    tools: servers.flatMap(({ tools }) => tools),
-    agentLoopStrategy: maxIterations(MAX_STEPS),
-    middleware: [{ name: 'close-clients', onFinish: close, onAbort: close, onError: close }],
+export const agentRoute = (adapterFor: (env: Env) => AnyTextAdapter) =>
+  new Hono<{ Bindings: Env }>().post('/agent', async ({ req, env }) => {
+    const { messages, threadId, runId } = await chatParamsFromRequest(req.raw)
+    const servers = await Promise.all(serverUrls(env).map(connect))
+    const close = async () => void (await Promise.all(servers.map(({ client }) => client.close())))
+    const stream = chat({
+      adapter: adapterFor(env),
+      messages,
+      threadId,
+      runId,
+      tools: servers.flatMap(({ tools }) => tools),
+      agentLoopStrategy: maxIterations(MAX_STEPS),
+      middleware: [{ name: 'close-clients', onFinish: close, onAbort: close, onError: close }],
+    })
+    return toServerSentEventsResponse(stream)
   })
-  return toServerSentEventsResponse(stream)
-})

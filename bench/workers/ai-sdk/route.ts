@@ -1,15 +1,15 @@
 // The AI SDK's chat route, with MCP clients that live for one request, as its MCP guide has them.
 import { createMCPClient } from '@ai-sdk/mcp'
-import { createOpenAICompatible } from '@ai-sdk/openai-compatible'
 import {
   convertToModelMessages,
   createUIMessageStreamResponse,
   isStepCount,
   streamText,
   toUIMessageStream,
+  type LanguageModel,
   type UIMessage,
 } from 'ai'
-import { MAX_STEPS, serverUrls, type Env } from './env.ts'
+import { MAX_STEPS, serverUrls, type Env } from '../env.ts'
 
 async function connect(url: string) {
   // Workers refuse the default, `redirect: 'error'`.
@@ -17,15 +17,16 @@ async function connect(url: string) {
   return { client, tools: await client.tools() }
 }
 
-export default {
+type CreateProvider = (settings: {
+  baseURL: string
+  apiKey: string
+}) => (model: string) => LanguageModel
+
+export const chatRoute = (createProvider: CreateProvider): ExportedHandler<Env> => ({
   async fetch(request, env) {
     const { messages } = await request.json<{ messages: UIMessage[] }>()
     const servers = await Promise.all(serverUrls(env).map(connect))
-    const provider = createOpenAICompatible({
-      name: 'scripted',
-      baseURL: env.MODEL_BASE_URL,
-      apiKey: env.MODEL_API_KEY,
-    })
+    const provider = createProvider({ baseURL: env.MODEL_BASE_URL, apiKey: env.MODEL_API_KEY })
     const result = streamText({
       model: provider(env.MODEL),
       messages: await convertToModelMessages(messages),
@@ -35,4 +36,4 @@ export default {
     })
     return createUIMessageStreamResponse({ stream: toUIMessageStream({ stream: result.stream }) })
   },
-} satisfies ExportedHandler<Env>
+})

@@ -1,0 +1,4 @@
+import { createOpenAI } from '@ai-sdk/openai'
+import { chatRoute } from './route.ts'
+
+export default chatRoute(createOpenAI)
