@@ -27,19 +27,25 @@ export async function prepareRun(origin: string, contestant: Contestant, job: Jo
 
     let answer = ''
     let firstTokenMs = NaN
+    let tokens = 0
+    let trailMs = 0
     let last: StreamEvent = {}
     const parser = createParser({
       onEvent({ data }) {
         if (data === '[DONE]') return
         last = JSON.parse(data)
         const delta = contestant.textOf(last) ?? ''
-        if (delta && !answer) firstTokenMs = performance.now() - start
+        if (!delta) return
+        if (!answer) firstTokenMs = performance.now() - start
+        trailMs = Math.max(trailMs, performance.now() - job.sentAt[tokens]!)
+        // Each token ends in a space.
+        tokens += delta.split(' ').length - 1
         answer += delta
       },
     })
     for await (const chunk of response.setEncoding('utf8')) parser.feed(chunk)
     const wholeRunMs = performance.now() - start
     assert(contestant.isSuccess(last), `The run ended with ${JSON.stringify(last).slice(0, 500)}`)
-    return { answer, firstTokenMs, wholeRunMs }
+    return { answer, firstTokenMs, trailMs, wholeRunMs }
   }
 }

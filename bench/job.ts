@@ -20,6 +20,8 @@ export interface Job {
   workload: Workload
   messages: Message[]
   modelRequests: ModelRequest[]
+  /** When the model sent each token of its answer. */
+  sentAt: number[]
   calls: { name: string; meta?: Record<string, unknown> }[]
 }
 
@@ -37,7 +39,15 @@ export function createJob(workload: Workload, threadId: string = crypto.randomUU
     content: prose(`Message ${n}.`, MESSAGE_CHARS),
   }))
   const question: Message = { id: `${id}-question`, role: 'user', content: `Do job ${id}.` }
-  return { id, threadId, workload, messages: [...history, question], modelRequests: [], calls: [] }
+  return {
+    id,
+    threadId,
+    workload,
+    messages: [...history, question],
+    modelRequests: [],
+    sentAt: [],
+    calls: [],
+  }
 }
 
 export function jobIdOf({ messages }: ModelRequest) {

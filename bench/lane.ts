@@ -10,6 +10,8 @@ import { hurried, times, type Workload } from './workload.ts'
 
 export interface Sample {
   firstTokenMs: number
+  /** The longest that a token took from the model to the client. */
+  trailMs: number
   wholeRunMs: number
   cpuMs: number
   startUpMs: number
@@ -61,6 +63,7 @@ export async function openLane(name: Name, asked: Workload, { inspect = false } 
     }
     return {
       firstTokenMs: median(replies.map((reply) => reply.firstTokenMs)),
+      trailMs: Math.max(...replies.map((reply) => reply.trailMs)),
       wholeRunMs: Math.max(...replies.map((reply) => reply.wholeRunMs)),
       cpuMs,
       startUpMs: workerd.startUpMs,

@@ -34,6 +34,7 @@ const metric =
 const firstToken = metric('first token, ms', 'firstTokenMs')
 const wholeRun = metric('whole run, ms', 'wholeRunMs')
 const delay = metric('above the floor, ms', 'wholeRunMs', true)
+const trail = metric('longest trail, ms', 'trailMs')
 const cpu = metric('CPU, ms', 'cpuMs')
 const startUp = metric('workerd start-up, ms', 'startUpMs')
 const rowsWritten = metric('rows written', 'rowsWritten')
@@ -109,7 +110,7 @@ export const HEADLINE_ROWS: Record<string, Row> = {
     title: '500 tokens, 10 ms apart',
     workload: { tokens: 500, paceMs: 10 },
     against: EVERYONE,
-    metrics: [cpu(HALF)],
+    metrics: [cpu(HALF), trail(target.atMost(50))],
     warmUps: 8,
     samples: 3,
   },
@@ -197,7 +198,7 @@ export const OTHER_ROWS: Record<string, Row> = {
       { storedMessages: 0, tokens: 1000, paceMs: 10 },
       { tokens: 100 },
     ),
-    metrics: [rowsWritten(target.atMost(30))],
+    metrics: [rowsWritten(target.atMost(30)), trail(target.atMost(50))],
   },
   'writes-long-thread': {
     ...writes(

@@ -38,6 +38,7 @@ export async function serveModel(
   response.setHeader('content-type', 'text/event-stream')
   for (const [n, text] of tokens.entries()) {
     await until(arrival + latencyMs + n * paceMs)
+    job.sentAt[n] = performance.now()
     response.write(n ? text : before + text)
   }
   response.end(after)
