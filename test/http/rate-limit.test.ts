@@ -28,6 +28,12 @@ test.each([
     caller: (n) => ({ 'cf-connecting-ip': '192.0.2.1', 'x-client-key': `${n}`.padEnd(22, 'k') }),
     other: () => ({ 'cf-connecting-ip': '192.0.2.2' }),
   },
+  {
+    by: 'IPv6 /64, however it is written',
+    AUTH: 'none',
+    caller: (n) => ({ 'cf-connecting-ip': n % 2 ? `2001:db8::${n}` : `2001:0DB8:0:0:${n}:1:2:3` }),
+    other: () => ({ 'cf-connecting-ip': '2001:db8:0:1::1' }),
+  },
 ])('runs are limited by $by', async ({ AUTH, caller, other }) => {
   const stack = await startStack({ rateLimit: true, vars: { AUTH } })
   const { passed, ...refusal } = await exhaust(stack, caller)
@@ -51,4 +57,17 @@ test('status checks are limited too, and use up no runs', async () => {
   expect(passed).toBeGreaterThanOrEqual(60)
   expect(passed).toBeLessThanOrEqual(120)
   expect((await stack.run()).ending).toBe('success')
+})
+
+test('reads of threads are limited, and use up neither runs, media nor Stop', async () => {
+  const stack = await startStack({ rateLimit: true })
+  const paths = ['/threads', '/threads/t', '/threads/t/events']
+  const status = async (path, method = 'HEAD') => (await stack.request(path, { method })).status
+  let passed = 0
+  while (passed <= 240 && (await status(paths[passed % 3])) !== 429) passed++
+  expect(passed).toBeGreaterThanOrEqual(120)
+  expect(passed).toBeLessThanOrEqual(240)
+  await stack.run({ route: 'threads', threadId: 't' })
+  expect(await status('/threads/t/media/m')).toBe(404)
+  expect(await status('/threads/t/stop', 'POST')).toBe(204)
 })

@@ -89,3 +89,12 @@ test('retention that is set later erases an old thread when it is opened', async
   expect((await thread.problem()).status).toBe(404)
   expect(await listedIds(stack)).toEqual([])
 })
+
+test('it erases unopened ones too when their owner lists them, however many', async () => {
+  const persist = storageFolder()
+  const stack = await startStack({ persist })
+  await Promise.all(Array.from({ length: 60 }, () => threadOf(stack).run()))
+  await stack.restart({ vars: { LIMITS: { retentionDays: 1e-9 } } })
+  expect(await listedIds(stack)).toEqual([])
+  await expect.poll(() => readStorage(persist), { timeout: 15_000, interval: 300 }).toEqual({})
+})

@@ -59,6 +59,50 @@ test('a thread is in a slow list by the time its run has ended', async () => {
   expect(await listedIds(stack)).toContain(thread.id)
 })
 
+test('a slow list does not hold back the first token of a new thread', async () => {
+  await setFaults({ listMs: 2000 })
+  const thread = threadOf(stack)
+  await (await thread.open()).until('TEXT_MESSAGE_CONTENT')
+  expect(await listedIds(stack)).not.toContain(thread.id)
+})
+
+test('a full owner is found out without a wait before each small message', async () => {
+  const [old, fresh] = [threadOf(stack), threadOf(stack)]
+  await old.run()
+  await setFaults({ ownerBytes: 2 ** 30 })
+  expect((await old.run()).ending).toBe('success')
+  expect((await old.refusal()).code).toBe('storage_full')
+
+  model.script = steps({ fault: 'stall' })
+  expect((await fresh.refusal()).code).toBe('storage_full')
+  expect((await fresh.problem()).status).toBe(404)
+  expect(await listedIds(stack)).not.toContain(fresh.id)
+})
+
+describe('around a deploy', () => {
+  test('an old object serves a Worker that has more options', async () => {
+    const thread = threadOf(stack)
+    await thread.run()
+    expect((await thread.run({ headers: { 'x-after-deploy': '1' } })).ending).toBe('success')
+  })
+
+  test('an object that is reset in mid-request is asked again', async () => {
+    const thread = threadOf(stack)
+    await setFaults({ resets: 2 })
+    await thread.run({ prompt: 'Once' })
+    await setFaults({ resets: 1 })
+    expect(await thread.contents()).toEqual(['Once', 'Done.'])
+    await setFaults({ resets: 1 })
+    expect(await listedIds(stack)).toContain(thread.id)
+  })
+
+  test('one that stays out of reach gives busy', async () => {
+    await setFaults({ resets: 100 })
+    const reply = await threadOf(stack).post()
+    expect([reply.status, reply.headers.get('retry-after')]).toEqual([503, '2'])
+  })
+})
+
 describe('when storage throws', () => {
   test('before the run begins, it is refused and changes nothing', async () => {
     const thread = threadOf(stack)
@@ -76,7 +120,7 @@ describe('when storage throws', () => {
 
   test('as the history is read, each reader gets an error', async () => {
     const thread = threadOf(stack)
-    await setFaults({ sql: 'octet_length' })
+    await setFaults({ sql: 'has_media' })
     expect((await thread.run()).ending).toBe('internal_error')
     expect((await thread.reload()).ending).toBe('internal_error')
     await setFaults({})
@@ -117,4 +161,20 @@ test('a long answer on a long thread writes few rows', async () => {
   model.script = steps(Array(1000).fill('token '))
   await thread.run({ messages: [...history, userMessage('More')] })
   expect((await rowsWritten()) - before).toBeLessThanOrEqual(25)
+})
+
+test("a run, and a read with references, load none of the tools' media", async () => {
+  const mediaRowsRead = async () => (await stack.request('/media-rows-read')).json()
+  const image = { type: 'image', data: 'AAAA', mimeType: 'image/png' }
+  stack.servers.crm.tools = { lookup: { run: () => ({ content: [image] }) } }
+  model.script = steps({ call: 'crm__lookup' })
+  const thread = threadOf(stack)
+  await thread.run()
+  const before = await mediaRowsRead()
+  model.script = steps()
+  await thread.run()
+  await thread.stored('?media=refs')
+  expect(await mediaRowsRead()).toBe(before)
+  await thread.stored()
+  expect(await mediaRowsRead()).toBeGreaterThan(before)
 })

@@ -6,7 +6,10 @@ import { approve, endlessTool, listedIds, threadOf } from './threads.ts'
 
 const stack = await startStack({
   persist: storageFolder(),
-  servers: { crm: { tools: { find: {}, work: endlessTool, save: { annotations: {} } } } },
+  servers: {
+    crm: { tools: { find: {}, work: endlessTool, save: { annotations: {} } } },
+    bank: { tools: { pay: { ...endlessTool, annotations: {} } }, settings: { approval: 'never' } },
+  },
 })
 const { model } = stack
 const { calls } = stack.servers.crm
@@ -79,4 +82,34 @@ test('an approved call that a restart cut off cannot be approved again', async (
   expect((await thread.refusal(answer)).code).toBe('unknown_interrupt')
   expect((await thread.reload()).ending).toBe('run_interrupted')
   expect(calls).toHaveLength(1)
+
+  await thread.run({ messages: [] })
+  expect(model.requests.at(-1).toolResults).toEqual([expect.stringMatching(/may have run/)])
+  expect((await thread.messages())[2].metadata.error).toBe('tool_interrupted')
+})
+
+test('a restart says which calls may have run, and undoes a retry that sent no write', async () => {
+  const bank = stack.servers.bank
+  async function retryWith(reply) {
+    const thread = threadOf(stack)
+    model.script = steps('Good')
+    await thread.run({ prompt: 'Go' })
+    model.script = steps(reply)
+    await (await thread.open({ messages: [] })).until('TOOL_CALL_END')
+    return thread
+  }
+  const [work, save] = [{ call: 'crm__work' }, { call: 'crm__save' }]
+  const unsent = await retryWith([work, save])
+  const sent = await retryWith([work, save, { call: 'bank__pay' }])
+  await expect.poll(() => [calls.length, bank.calls.length]).toEqual([2, 1])
+  await stack.restart()
+
+  expect(await unsent.contents()).toEqual(['Go', 'Good'])
+  const { messages, ending } = await sent.reload()
+  expect(ending).toBe('run_interrupted')
+  expect(messages.slice(2).map(({ metadata }) => metadata.error)).toEqual([
+    'tool_interrupted',
+    'not_run',
+    'tool_interrupted',
+  ])
 })
