@@ -30,7 +30,7 @@ function hintFor(token: string): string {
   return /^[“”„‘’'a-z]/i.test(token) ? '; put text in straight double quotes' : ''
 }
 
-/** The later one would win in silence, and take a server or a deny list with it. */
+/** Otherwise the later key would silently replace a server or a deny list. */
 function refuseRepeatedKeys(name: string, text: string): void {
   const seen = new Set<string>()
   visit(text, {

@@ -1,18 +1,18 @@
 const WORD = '(?:[A-Za-z]{1,20}\\d{0,2}|\\d{1,2})'
 const PLAIN_NAME = new RegExp(`^[$_]?${WORD}(?:[ ._/-]${WORD}){0,5}$`)
 
-/** A key, for a message. One that does not read as a name may be a secret in the wrong place. */
+/** A key as an error message may quote it. One that does not look like a name could be a secret. */
 export function mention(key: string): string {
   return key.length <= 40 && PLAIN_NAME.test(key) ? key : '…'
 }
 
-/** Whether two names differ by no more than case, punctuation, a plural and one slip of a finger. */
+/** Whether two names differ only in case, punctuation, a plural or one mistyped letter. */
 export function looksLike(one: string, other: string): boolean {
-  const spellings = shortenings(one)
-  return shortenings(other).some((spelling) => spellings.includes(spelling))
+  const spellings = spellingsOf(one)
+  return spellingsOf(other).some((spelling) => spellings.includes(spelling))
 }
 
-function shortenings(name: string): string[] {
+function spellingsOf(name: string): string[] {
   const letters = name.toUpperCase().replace(/[^A-Z0-9]|S$/g, '')
   // Among short names, one letter makes another word: MODE, OAUTH.
   if (letters.length < 7) return [letters]

@@ -75,7 +75,7 @@ export const headerRecord = z.record(
   ),
 )
 
-/** A number, also as TOML and dashboards quote it. Not "5.000", which may mean five thousand. */
+/** A number, or one in quotes as dashboards give it. "5.000" is refused: it may mean five thousand. */
 export function numeric(schema: z.ZodNumber) {
   const read = (value: unknown) =>
     typeof value === 'string' && /^\s*(\d+(\.\d\d?)?|0\.\d+)\s*$/.test(value)

@@ -1,6 +1,7 @@
 import { decodeMetadata } from './decode.ts'
 import { METADATA_PREFIX, MetadataError } from './rules.ts'
 
+/** An entry of AG-UI's `context`: a field's name with its prefix, and its value as JSON. */
 export interface ContextEntry {
   description: string
   value: string

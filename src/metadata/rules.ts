@@ -1,3 +1,4 @@
+/** What a metadata field may hold. */
 export type JsonValue =
   | string
   | number
@@ -9,10 +10,13 @@ export type JsonValue =
 /** A run's fields by name, without the `mcp__` prefix. */
 export type Metadata = Record<string, JsonValue>
 
+/** Marks a `context` entry as metadata. It is taken off before the field goes into `_meta`. */
 export const METADATA_PREFIX = 'mcp__'
 
+/** The most that one run may send. Sizes are of UTF-8 JSON. */
 export const METADATA_LIMITS = { fields: 16, valueBytes: 4096, totalBytes: 16_384 } as const
 
+/** Which rule a field broke. */
 export type MetadataFaultCode =
   | 'too_many_fields'
   | 'invalid_name'
@@ -29,14 +33,17 @@ export type MetadataFaultCode =
 /** One broken rule. Its message never quotes a value. */
 export interface MetadataFault {
   code: MetadataFaultCode
+  /** The field, if the fault lies in one. */
   name?: string
   message: string
 }
 
+/** Thrown for metadata that breaks a rule. */
 export class MetadataError extends Error {
   override readonly name = 'MetadataError'
   /** The code of the first fault. */
   readonly code: MetadataFaultCode
+  /** Every rule that was broken. */
   readonly faults: MetadataFault[]
 
   constructor(first: MetadataFault, ...others: MetadataFault[]) {

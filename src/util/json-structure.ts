@@ -10,9 +10,9 @@ const CURLY_BIT = 0x20
 const OPEN = 0x7b
 const CLOSE = 0x7d
 
-/** Why JSON text is not safe to parse and work on, as in "is nested more than…", if it is not. */
+/** Says why JSON text is too deep or too large to parse, as in "is nested more than…". */
 export function structureFault(json: string, maxValues = MAX_VALUES): string | undefined {
-  // Too short to close that many brackets, as nearly every event of a model is.
+  // Text this short cannot be nested too deeply, and nearly every event of a model is this short.
   if (json.length <= 2 * MAX_DEPTH) return undefined
   let depth = 0
   let values = 0

@@ -38,7 +38,8 @@ test('headers and fallbacks read secrets', async () => {
   const { models } = await read({
     KEY: 'secret\n',
     MODEL_HEADERS: '{ "cf-aig-authorization": "Bearer ${KEY}", "cf-aig-skip-cache": true, }',
-    MODEL_FALLBACKS: '{ "name": "b", "baseUrl": "https://api.anthropic.com", "apiKey": "${KEY}" }',
+    MODEL_FALLBACKS:
+      '{ "name": "b", "baseUrl": "https://api.anthropic.com", "apiKey": "{env:KEY}" }',
   })
   expect(models).toMatchObject([
     { headers: { 'cf-aig-authorization': 'Bearer secret', 'cf-aig-skip-cache': 'true' } },
