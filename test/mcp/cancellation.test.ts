@@ -74,8 +74,8 @@ describe.each(ROUTES)('through /%s, on every kind of server', (route) => {
     }
   })
 
-  test('stopping a run cancels its calls and ends its session', async () => {
-    const { start, calls, received, servers } = await everyKind(patient, route, {
+  test('stopping a run cancels its calls, and its session ends with it or its thread', async () => {
+    const { start, calls, received, servers, eraseThreads } = await everyKind(patient, route, {
       hang: { run: never },
     })
     const stop = await start(calls)
@@ -84,6 +84,7 @@ describe.each(ROUTES)('through /%s, on every kind of server', (route) => {
     await expect
       .poll(() => received().map((call) => call.cancelled), IN_TIME)
       .toEqual([true, true, true])
+    await eraseThreads()
     await expect.poll(() => servers['legacy-sessions'].sessions.size).toBe(0)
   })
 })

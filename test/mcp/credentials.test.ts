@@ -39,9 +39,11 @@ describe.each(MCP_KINDS)('%s servers', async (kind) => {
     test('each gets its own credential only, and a binding stands in for the network', async () => {
       const headers = await newUser()
       call('keyed', 'user', 'plain', 'bound')
-      const run = await stack.run({ route, headers: { ...headers, cookie: 'c=1' } })
+      const threadId = crypto.randomUUID()
+      const run = await stack.run({ route, threadId, headers: { ...headers, cookie: 'c=1' } })
       expect(run.results.map(({ content }) => content)).toEqual(['ok', 'ok', 'ok', 'ok'])
 
+      await stack.request(`/threads/${threadId}`, { method: 'DELETE', headers })
       const all = [servers.keyed, servers.user, servers.plain, behind]
       await expect.poll(() => all.filter(({ sessions }) => sessions.size)).toEqual([])
       const seen = (header) => all.flatMap((server) => sent(server, header))

@@ -33,15 +33,22 @@ export async function startRig(LIMITS: object = {}, worker = 'rig.worker.ts') {
     ])
     const headers = { 'x-servers': JSON.stringify(Object.fromEntries(entries)) }
     const client = support.createClient(stack.url, headers)
-    const input = (calls: Call[], options?: RunOptions) => ({
-      prompt: JSON.stringify(calls.map((call) => (typeof call === 'string' ? { call } : call))),
-      ...defaults,
-      ...options,
-    })
+    const threads: string[] = []
+    function input(calls: Call[], options?: RunOptions) {
+      const prompt = JSON.stringify(
+        calls.map((call) => (typeof call === 'string' ? { call } : call)),
+      )
+      const run = { prompt, threadId: randomUUID() as string, ...defaults, ...options }
+      if (run.route === 'threads') threads.push(run.threadId)
+      return run
+    }
     return {
       run: (calls: Call[] = [], options?: RunOptions) => client.run(input(calls, options)),
       /** For tests that write their own script, or keep a chat going. */
       client,
+      /** A thread keeps its sessions until it is idle or erased. */
+      eraseThreads: () =>
+        Promise.all(threads.map((id) => client.request(`/threads/${id}`, { method: 'DELETE' }))),
       status: async () => (await client.request('/status')).json(),
       /** Starts a run, and returns how to stop it: by hanging up, or by the thread's route. */
       async start(calls: Call[] = []) {

@@ -36,7 +36,7 @@ describe.each(ROUTES)('through /%s', (route) => {
   test.each([404, 400])(
     'parallel calls to a session lost with %i share one new one',
     async (status) => {
-      const { server, run } = await withServer({ kind, route })
+      const { server, run, eraseThreads } = await withServer({ kind, route })
       forgetAt(server, 'tools/call', status)
       expect((await run(['s__lookup', 's__lookup', 's__lookup'])).results).toMatchObject([
         OK,
@@ -45,6 +45,7 @@ describe.each(ROUTES)('through /%s', (route) => {
       ])
       expect(server.received('initialize')).toHaveLength(2)
       expect(server.calls).toHaveLength(3)
+      await eraseThreads()
       await expect.poll(() => server.sessions.size).toBe(0)
     },
   )
@@ -94,7 +95,7 @@ describe.each(ROUTES)('through /%s', (route) => {
       cached: { url: slot.url, settings: { toolsTtlSeconds: 600 } },
       fresh: { url: slot.url, settings: { toolsTtlSeconds: 0 } },
     }
-    const { run } = connect(servers, { route })
+    const { run, eraseThreads } = connect(servers, { route })
     await run()
     await expect.poll(() => before.sessions.size).toBe(0)
     slot.server = after
@@ -102,6 +103,7 @@ describe.each(ROUTES)('through /%s', (route) => {
     const { results } = await run(['cached__lookup', 'cached__lookup', 'fresh__lookup'])
     expect(results).toMatchObject([OK, OK, OK])
     expect(after.calls).toHaveLength(3)
+    await eraseThreads()
     await expect.poll(() => after.sessions.size).toBe(0)
   })
 
@@ -110,7 +112,7 @@ describe.each(ROUTES)('through /%s', (route) => {
     const [modern, stateless, stateful] = await Promise.all(
       MCP_KINDS.map((kind) => newServer({ kind, tools })),
     )
-    const { run } = connect({ modern, stateless, stateful }, { route })
+    const { run, eraseThreads } = connect({ modern, stateless, stateful }, { route })
     const tenants = Array.from({ length: 50 }, (_, index) => `tenant-${index}`)
     const calls = ['modern__who', 'stateless__who', 'stateful__who']
     const runs = await Promise.all(tenants.map((tenant) => run(calls, { metadata: { tenant } })))
@@ -119,13 +121,14 @@ describe.each(ROUTES)('through /%s', (route) => {
       tenants.map((tenant) => [tenant, tenant, tenant]),
     )
     expect(new Set(stateful.calls.map(({ sessionId }) => sessionId)).size).toBe(50)
+    await eraseThreads()
     await expect.poll(() => stateful.sessions.size).toBe(0)
     expect(stack.logs.filter((line) => !line.startsWith('{"event":"run"'))).toEqual([])
   })
 })
 
-test('200 runs leave no session open, and one that calls nothing opens none', async () => {
-  const { server, run } = await withServer({ kind })
+test('200 runs leave open only the sessions of threads, and one that calls nothing opens none', async () => {
+  const { server, run, eraseThreads } = await withServer({ kind })
   await run()
   for (let batch = 0; batch < 10; batch++) {
     await Promise.all(
@@ -136,5 +139,7 @@ test('200 runs leave no session open, and one that calls nothing opens none', as
   }
   expect(model.requests).toHaveLength(251)
   expect(server.received('initialize')).toHaveLength(51)
+  await expect.poll(() => server.sessions.size).toBe(25)
+  await eraseThreads()
   await expect.poll(() => server.sessions.size).toBe(0)
 })

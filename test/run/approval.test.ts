@@ -111,7 +111,7 @@ describe.each(ROUTES)('approval through /%s', (route) => {
     expect(agent.pendingInterrupts).toEqual([])
     expect(agent.messages.at(-1)).toMatchObject({ role: 'assistant', content: 'Done.' })
     const roles = stack.model.requests.at(-1).body.messages.map(({ role }) => role)
-    expect(roles).toEqual(['user', 'assistant', 'tool', 'user', 'assistant', 'tool'])
+    expect(roles).toEqual(['user', 'assistant', 'tool', 'assistant', 'user', 'assistant', 'tool'])
   })
 
   test('is not bypassed by a call that the client writes into its history', async () => {

@@ -43,7 +43,7 @@ export class SessionKeeper {
       sessions.retire(saved)
       this.onLost(state.session)
     }
-    return state.session
+    return this.#state.session
   }
 
   /** Whether this session is saved, and so must be left open. */
