@@ -10,6 +10,8 @@ export interface ContextEntry {
 /**
  * Turns the `mcp__` keys of an object into AG-UI `context` entries, and leaves out other keys.
  * @throws {MetadataError} for a value with no JSON form, or one that the service would refuse.
+ * @example
+ * await agent.runAgent({ context: encodeMetadata({ mcp__ticketId: 42 }) })
  */
 export function encodeMetadata(values: Readonly<Record<string, unknown>>): ContextEntry[] {
   const context = Object.keys(values)
