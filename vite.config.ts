@@ -22,6 +22,12 @@ const builds: Record<string, UserConfig> = {
     define: withVueInside,
     build: { lib: { entry: 'src/ui/element.ts', formats: ['es'], fileName: 'element' } },
   },
+  client: {
+    build: {
+      lib: { entry: 'src/client/index.ts', formats: ['es'], fileName: 'client' },
+      minify: false,
+    },
+  },
   vue: {
     build: {
       lib: { entry: 'src/ui/vue.ts', formats: ['es'], fileName: 'vue' },

@@ -1,117 +1,176 @@
-import type { UserMessage } from '@ag-ui/core'
-import type { ContextEntry } from '../metadata/index.ts'
-import { createAnswerSheet } from './answers.ts'
-import { isBlank, isSameDraft, returnTo, takeFrom } from './draft.ts'
-import { ChatError, toChatError } from './errors.ts'
+import type { ResumeEntry } from '@ag-ui/core'
+import { isApproval } from '../protocol/open-calls.ts'
+import { retryOf } from './continuation.ts'
+import { isSameDraft, joinDrafts, withoutMessage } from './draft.ts'
+import { ChatError } from './errors.ts'
 import { randomId } from './ids.ts'
-import { createRunner, type RunnerHost, type Submission } from './runner.ts'
-import { isAnswering, isBusy } from './state.ts'
-import type { ChatState, Draft } from './types.ts'
+import type { Context } from './metadata.ts'
+import { reduce, type Store } from './reducer.ts'
+import { createRunner, type RunnerHost } from './runner.ts'
+import { newTurn, ownRuns } from './runs.ts'
+import { isAnswering, isBusy, isTyped } from './state.ts'
+import type { ChatState, Submission, TypedSubmission } from './state.ts'
+import { closeCalls, plan } from './submission.ts'
+import { createResultLog } from './tool-results.ts'
+import type { Draft, ToolCallInfo } from './types.ts'
 
-/** Refusals which show that the thread has moved on without this page. */
-const OUT_OF_DATE = ['thread_busy', 'nothing_to_run', 'unknown_interrupt']
-const PAUSE_GONE = ['unknown_interrupt', 'interrupt_expired']
+/** What a chat needs from the client. */
+export interface ChatHost extends RunnerHost {
+  metadata(): Context
+  isShown(): boolean
+  onChange(before: ChatState): void
+  onToolResult(call: ToolCallInfo): void
+}
 
+/** The current chat of one scope and one owner. */
 export type Chat = ReturnType<typeof createChat>
 
-/** What a user can do in one chat. */
-export function createChat(state: ChatState, host: RunnerHost & { metadata(): ContextEntry[] }) {
-  const runner = createRunner(state, host)
-  const noteAnswer = createAnswerSheet(state)
-  /** What each turn started with, by the id of its user message. */
-  const turnMetadata = new Map<string | undefined, ContextEntry[]>()
-  /** The latest action that the service did not take. It is repeated while its error shows. */
-  let failed: { error: ChatError; repeat(): unknown; message?: Draft & { id: string } } | undefined
+/** Holds a chat's state, and turns what the user does into submissions. */
+export function createChat(state: ChatState, host: ChatHost) {
+  const results = createResultLog()
+  const store: Store = {
+    get state() {
+      return state
+    },
+    dispatch(action) {
+      const before = state
+      state = reduce(before, action)
+      if (results.observe(before, action)) reportResults()
+      if (state !== before) host.onChange(before)
+    },
+  }
+  const { dispatch } = store
+  const runner = createRunner(store, host)
+  const set = (changes: Partial<Pick<ChatState, 'draft' | 'error' | 'unsent'>>) =>
+    dispatch({ type: 'set', changes })
 
-  const lastQuestion = () => state.messages.findLast((message) => message.role === 'user')
-
-  function readMetadata(): ContextEntry[] {
-    try {
-      return host.metadata()
-    } catch (thrown) {
-      state.error = toChatError(thrown)
-      throw thrown
-    }
+  function reportResults() {
+    if (host.isShown()) for (const call of results.takeNew(state)) host.onToolResult(call)
   }
 
-  /** A turn from before a reload, or from another tab, can only go on with the current metadata. */
-  const metadataOfTurn = () => turnMetadata.get(lastQuestion()?.id) ?? readMetadata()
-
-  /** Resolves to whether the service took it. */
-  async function submit(submission: Submission): Promise<boolean> {
-    failed = undefined
-    const { error, refused } = await runner.submit(submission)
-    if (error && refused) {
-      if (PAUSE_GONE.includes(error.code)) Object.assign(state, { interrupts: [], status: 'idle' })
-      else failed = { error, repeat: refused.kept ? answerAgain : () => submit(refused) }
-      if (host.persist && OUT_OF_DATE.includes(error.code)) void runner.follow()
-      state.error = error
-    }
-    return refused !== submission
-  }
-
-  /** Resolves to false if the chat was closed before the service had the message. */
-  async function send(message: Draft): Promise<boolean> {
-    if (isBlank(message)) return true
-    if (isAnswering(state.status)) throw new ChatError('thread_busy')
+  /**
+   * Sends a message, or an edit of the one with `editedId`. If the service does not get it, it
+   * returns to the draft. Resolves to it if that was because the chat was suspended.
+   */
+  async function send(draft: Draft, context: Context, editedId?: string) {
+    if (isAnswering(state.phase.name)) throw new ChatError('thread_busy')
+    const { unsent } = state
+    const kind = editedId ? 'edit' : 'message'
     // The same ids let the service see that a message whose reply was lost is not a new one.
-    const lost = failed?.message
     const isRepeat =
-      lost && isSameDraft(lost, message) && !state.messages.some(({ id }) => id === lost.id)
-    const id = isRepeat ? lost.id : randomId()
+      isTyped(unsent) &&
+      unsent.kind === kind &&
+      unsent.id === (editedId ?? unsent.id) &&
+      isSameDraft(unsent.draft, draft)
+    const submission: TypedSubmission = isRepeat
+      ? { ...unsent, draft, runId: unsent.runId ?? randomId() }
+      : { kind, id: editedId ?? randomId(), draft, runId: randomId() }
+    const isFromDraft = isRepeat || state.draft.text === draft.text
+    const rest = withoutMessage(state.draft, isFromDraft ? draft : { ...draft, text: '' })
+
     try {
-      const context = readMetadata()
-      if (state.status === 'loading') await runner.ended()
-      if (runner.isClosed()) return false
-      if (isBusy(state.status)) throw new ChatError('thread_busy')
-      takeFrom(state.draft, message)
-      turnMetadata.set(id, context)
-      if (await submit({ runId: id, context, added: [toUserMessage(id, message)] })) return true
-      if (runner.isClosed()) return false
-      throw state.error
-    } catch (thrown) {
-      returnTo(state.draft, message)
-      if (state.error)
-        failed = { error: state.error, repeat: sendDraft, message: { ...message, id } }
-      throw thrown
+      if (context instanceof ChatError) throw context
+      plan(state, submission)
+    } catch (error) {
+      set({ draft: joinDrafts(draft, rest), unsent: submission, error: error as ChatError })
+      throw error
     }
+    set({ draft: rest })
+    const { accepted, error } = await runner.submit(submission, newTurn(context))
+    if (accepted) return undefined
+    if (error) throw error
+    return ownRuns.get(submission.runId)?.mayContinue ? submission : undefined
   }
 
-  /** The user may have edited or deleted the message since it came back. */
-  function sendDraft() {
-    state.error = undefined
-    return send({ ...state.draft })
+  /** A turn keeps the metadata that it began with, if that was in this page. */
+  async function submit(submission: Submission, isNewTurn = false) {
+    const context = (!isNewTurn && ownRuns.get(state.runId)?.context) || host.metadata()
+    if (context instanceof ChatError) return set({ error: context })
+    const { error } = await runner.submit(submission, newTurn(context))
+    if (error?.code === 'unknown_interrupt' || error?.code === 'interrupt_expired') dropPause(error)
+  }
+
+  /** The service no longer has the pause. Unless it expired, it may have been approved. */
+  function dropPause({ code }: ChatError) {
+    const { ending, persist, messages, phase } = state
+    if (!ending || phase.name !== 'paused') return
+    const maybeAnswered = ending.maybeAnswered || code === 'unknown_interrupt'
+    const closed = persist
+      ? messages
+      : closeCalls({ ...state, ending: { ...ending, maybeAnswered } })
+    dispatch({ type: 'pauseGone', messages: closed })
   }
 
   async function respond(interruptId: string, payload?: unknown) {
-    if (state.status !== 'paused' || !state.interrupts.some(({ id }) => id === interruptId)) return
-    const context = metadataOfTurn()
-    const resume = noteAnswer(interruptId, payload)
-    if (resume) await submit({ runId: randomId(), context, added: [], resume })
+    const { phase } = state
+    const interrupt =
+      phase.name === 'paused' && phase.interrupts.find(({ id }) => id === interruptId)
+    if (!interrupt) return
+    // Without this payload, a form's server would hear that it was dismissed, not declined.
+    const decline = isApproval(interrupt) ? undefined : { action: 'decline' }
+    const answer: ResumeEntry =
+      payload == null
+        ? { interruptId, status: 'cancelled', payload: decline }
+        : { interruptId, status: 'resolved', payload }
+    if (phase.interrupts.length > 1) return dispatch({ type: 'answer', answer })
+    const resume = [...phase.answers, answer]
+    const { unsent } = state
+    const isRepeat = unsent?.kind === 'answers' && isSameJson(unsent.resume, resume)
+    await submit(isRepeat ? unsent : { kind: 'answers', resume })
   }
 
-  /** A turn that broke off goes on from its last tool result, or a write would be asked for twice. */
-  async function answerAgain() {
-    const { messages } = state
-    const brokeOff = runner.brokeOff()
-    const from = messages.findLast(({ role }) => role === 'user' || (brokeOff && role === 'tool'))
-    if (!from) return
-    if (from.role === 'user') turnMetadata.set(from.id, readMetadata())
-    const kept = messages.slice(0, messages.indexOf(from))
-    await submit({ runId: randomId(), context: metadataOfTurn(), kept, added: [from] })
-  }
-
+  /** Repeats a failed request, loads what was missed, or else asks the model again. */
   async function retry() {
-    if (isBusy(state.status)) return
-    if (failed && failed.error === state.error) await failed.repeat()
-    else await ((state.error && runner.catchUp()) || answerAgain())
+    const { phase, unsent, hasThread, ending, messages } = state
+    if (isBusy(phase.name)) return
+    const repeated = unsent && !isTyped(unsent) ? unsent : undefined
+    if (!repeated && hasThread && !ending) return runner.refresh()
+    if (!messages.some(({ role }) => role === 'user')) return
+    const submission = repeated ?? retryOf(state)
+    const isWholeTurn = plan(state, submission).preview.at(-1)?.role === 'user'
+    await submit(submission, isWholeTurn)
   }
 
-  const { follow, catchUp, stop, close } = runner
-  return { persist: host.persist, state, send, respond, retry, follow, catchUp, stop, close }
+  /** Puts a message that was never sent ahead of the draft. */
+  const keep = (message: Draft) => set({ draft: joinDrafts(message, state.draft) })
+
+  /** Shows another thread, or a new one. */
+  function open(threadId: string, hasThread: boolean) {
+    runner.cancel()
+    dispatch({ type: 'open', threadId, hasThread, chatKey: randomId() })
+  }
+
+  /** Stops all work until the chat is next refreshed. A run that is not stored is left to finish. */
+  function suspend() {
+    if (state.persist || state.phase.name === 'sending') runner.cancel()
+  }
+
+  /** Moves what the user has typed to the end of another chat's draft. */
+  function handOver(heir: { store: Store }) {
+    runner.cancel()
+    const { draft, unsent } = state
+    const theirs = heir.store.state
+    const changes = {
+      draft: joinDrafts(theirs.draft, draft),
+      unsent: unsent?.kind === 'message' ? unsent : theirs.unsent,
+    }
+    set({ draft: { text: '', images: [] }, unsent: undefined, error: undefined })
+    heir.store.dispatch({ type: 'set', changes })
+  }
+
+  return {
+    ...runner,
+    store,
+    set,
+    send,
+    keep,
+    respond,
+    retry,
+    open,
+    suspend,
+    handOver,
+    reportResults,
+  }
 }
 
-function toUserMessage(id: string, { text, images }: Draft): UserMessage {
-  const parts = [...(text ? [{ type: 'text' as const, text }] : []), ...images]
-  return { id, role: 'user', content: images.length > 0 ? parts : text }
-}
+const isSameJson = (one: unknown, other: unknown) => JSON.stringify(one) === JSON.stringify(other)

@@ -1,73 +1,204 @@
-import { ChatError, messageOf } from './errors.ts'
-import { shortHash } from './ids.ts'
-import type { Memory } from './memory.ts'
-import { createOwnerGuard, type OwnerHost } from './owner.ts'
-import type { ChatOptions } from './types.ts'
+import { choose, deleteChat, edit, listChats, retry, send, stop } from './actions.ts'
+import { inBrowser } from './browser.ts'
+import { ignore } from './errors.ts'
+import { loadMedia } from './media.ts'
+import { createSession } from './session.ts'
+import { toSnapshot, type ChatState } from './state.ts'
+import { openStorage, readTabNews } from './storage.ts'
+import type { ChatClient, ChatOptions, ChatSnapshot, ToolCallInfo } from './types.ts'
 
-const OWNER_TIMEOUT_MS = 10_000
-
-interface RequestOptions {
-  method?: string
-  json?: object
-  lastEventId?: string
-  signal?: AbortSignal
+/** What a binding knows of the place where its client lives. */
+export interface Environment {
+  /** The service's address if `url` is not given. */
+  defaultUrl?: string
+  /** While this is false, the client does not connect: on a server, say, or in a removed element. */
+  canConnect?(): boolean
 }
 
-/** Calls the service as the current user. Throws a `ChatError` unless the reply is a success. */
-export type SendRequest = (path: string, options?: RequestOptions) => Promise<Response>
+/**
+ * Makes a chat client. It does nothing until you call `initialize()`.
+ *
+ * @example
+ * ```ts
+ * const chat = createChatClient()
+ * chat.initialize({ url: 'https://assistant.example.com', token: () => auth.getToken() })
+ * const stop = chat.subscribe(() => render(chat.getSnapshot()))
+ * await chat.send('Hello')
+ * ```
+ */
+export function createChatClient(environment: Environment = {}): ChatClient {
+  const { defaultUrl = '', canConnect = () => true } = environment
+  const storage = openStorage()
+  const subscribers = new Set<() => void>()
+  const resultListeners = new Set<(call: ToolCallInfo) => void>()
+  let options: ChatOptions & { url: string } = { url: defaultUrl }
+  let connection: 'new' | 'connected' | 'disconnected' = 'new'
+  /** The browser's session when this client stopped listening for a sign-out. */
+  let lastSession: string | undefined
+  let tokenSetAt = 0
+  let session = openSession()
+  let cached: { state: ChatState; snapshot: ChatSnapshot } | undefined
 
-interface ClientHost extends Omit<OwnerHost, 'askOwner'> {
-  options(): ChatOptions & { url: string }
-  memory: Memory
-}
-
-export const threadPath = (threadId: string) => `/threads/${encodeURIComponent(threadId)}`
-
-export function createClient(host: ClientHost) {
-  const owner = createOwnerGuard({
-    ...host,
-    async askOwner(token) {
-      const signal = AbortSignal.timeout(OWNER_TIMEOUT_MS)
-      return (await (await fetchAs(token, '/owner', { signal })).json()).owner
-    },
-  })
-
-  async function fetchAs(token: string, path: string, options: RequestOptions = {}) {
-    const { json, method = json ? 'POST' : 'GET', lastEventId, signal } = options
-    const { url, persist } = host.options()
-    signal?.throwIfAborted()
-    const headers = {
-      ...(token && { Authorization: `Bearer ${token}` }),
-      ...(persist !== false && { 'X-Client-Key': host.memory.clientKey(shortHash(url)) }),
-      ...(lastEventId && { 'Last-Event-ID': lastEventId }),
-      ...(json && { 'Content-Type': 'application/json' }),
-    }
-    const body = json && JSON.stringify(json)
-    const response = await fetch(url + path, {
-      method,
-      headers,
-      body,
-      signal,
-      cache: 'no-store',
-    }).catch((thrown: unknown) => {
-      throw new ChatError('offline', messageOf(thrown))
+  function openSession() {
+    return createSession({
+      url: options.url,
+      storage,
+      options: () => options,
+      isConnected: () => connection === 'connected',
+      isDisconnected: () => connection === 'disconnected',
+      onChange: () => subscribers.forEach(callSafely),
+      // Later, so that a listener which calls the client does not find it in mid-change.
+      onToolResult: (call) =>
+        resultListeners.forEach((listener) => queueMicrotask(() => listener(call))),
     })
-    if (response.ok) return response
-    const { status } = response
-    const problem = await response.json().catch(() => undefined)
-    throw new ChatError(problem?.code ?? 'http_error', problem?.detail ?? `HTTP ${status}`, status)
   }
 
-  const request: SendRequest = async (path, options) => {
-    options?.signal?.throwIfAborted()
-    const changes = owner.changes()
-    const token = await owner.identify()
-    // Two owners can have threads of one id, and this was meant to stop or erase the last one's.
-    if (options?.method && owner.changes() > changes) throw new ChatError('owner_changed')
-    const response = fetchAs(token, path, options)
-    owner.learn()
-    return response
+  /** Drops every owner and chat, and starts again with these options. */
+  function restart(next: typeof options, forget?: () => void) {
+    session.close()
+    forget?.()
+    options = next
+    session = openSession()
   }
 
-  return { request, owner }
+  function getSnapshot() {
+    const { state } = session.chats.current().store
+    if (cached?.state !== state) cached = { state, snapshot: toSnapshot(state) }
+    return cached.snapshot
+  }
+
+  function initialize(given: ChatOptions = {}) {
+    noticeMissedSignOut()
+    const { threadId, ...rest } = { ...options, metadata: undefined, ...given }
+    const next = { ...rest, url: (rest.url ?? defaultUrl).trim().replace(/\/*(\/agent)?\/*$/, '') }
+    if (next.token !== options.token) tokenSetAt = Date.now()
+    if (next.url !== options.url) restart(next)
+    options = next
+    if ('threadId' in given) session.chats.impose(threadId)
+    update()
+  }
+
+  /** Shows the chat that the options now pick, and connects if it can. */
+  function update() {
+    const isNewlyConnected = connection !== 'connected' && canConnect()
+    if (isNewlyConnected) listen('connected')
+    const { owners, chats } = session
+    // Rendering on a server asks neither the application for a token nor the service about one.
+    const isFirstFunction = typeof options.token === 'function' && owners.current() === owners.guest
+    if (connection === 'connected' || (connection === 'new' && !isFirstFunction))
+      void session.check()
+    chats.show(isNewlyConnected)
+  }
+
+  function connect() {
+    noticeMissedSignOut()
+    if (connection !== 'connected' && canConnect()) update()
+  }
+
+  function disconnect() {
+    if (connection === 'disconnected') return
+    listen('disconnected')
+    session.chats.suspend()
+    markSession()
+  }
+
+  const onPageEvent = {
+    storage(event: Event) {
+      const news = readTabNews(event as StorageEvent)
+      if (news && 'key' in news) session.chats.onThreadChanged(news.threadId, news.key)
+      // A token that this page was given since then is the next user's.
+      else if (news) onSignedOut(tokenSetAt > news.signedOutAt)
+    },
+    online: catchUp,
+    focus: catchUp,
+    visibilitychange: () => document.hidden || catchUp(),
+    // A page in the back-forward cache hears no events.
+    pagehide: markSession,
+    pageshow: noticeMissedSignOut,
+  }
+
+  function listen(next: 'connected' | 'disconnected') {
+    connection = next
+    lastSession = undefined
+    if (!inBrowser()) return
+    const change = next === 'connected' ? addEventListener : removeEventListener
+    for (const [name, listener] of Object.entries(onPageEvent)) change(name, listener)
+  }
+
+  function catchUp() {
+    session.identify().catch(ignore)
+    session.chats.refreshShown()
+  }
+
+  function markSession() {
+    lastSession = storage.markSession()
+  }
+
+  function noticeMissedSignOut() {
+    const hasEnded = storage.hasEnded(lastSession)
+    lastSession = undefined
+    if (hasEnded) onSignedOut(false)
+    if (connection === 'disconnected') markSession()
+  }
+
+  /** The page still shows what it did, so its scope, metadata and tools stay. */
+  function onSignedOut(keepToken: boolean) {
+    restart({ ...options, token: keepToken ? options.token : undefined }, storage.clearTab)
+    void session.check()
+    session.chats.show()
+  }
+
+  function reset() {
+    const { url, persist } = options
+    lastSession = undefined
+    restart({ url, persist }, storage.signOut)
+    update()
+  }
+
+  /** The session, for a method that talks to the service. */
+  function connected() {
+    connect()
+    return session
+  }
+
+  return {
+    getSnapshot,
+    subscribe: (listener) => addTo(subscribers, listener),
+    onToolResult: (listener) => addTo(resultListeners, listener),
+    initialize,
+    setToken: (token) => initialize({ metadata: options.metadata, token }),
+    setDraft(changes) {
+      const chat = session.chats.current()
+      chat.set({ draft: { ...chat.store.state.draft, ...changes } })
+    },
+    connect,
+    disconnect,
+    reset,
+    send: (text, images = []) => send(connected(), { text, images }),
+    edit: (messageId, text, images) => edit(connected(), messageId, text, images),
+    stop: () => stop(session),
+    retry: () => retry(connected()).catch(ignore),
+    respond: (id, payload) => connected().chats.current().respond(id, payload),
+    newChat: () => choose(session),
+    openChat: (threadId) => choose(connected(), threadId),
+    listChats: (cursor) => listChats(connected(), cursor),
+    deleteChat: (threadId) => deleteChat(connected(), threadId),
+    loadMedia: (part) => loadMedia(part, session.requestAs(session.owners.current())),
+  }
+}
+
+function addTo<Listener>(listeners: Set<Listener>, listener: Listener) {
+  listeners.add(listener)
+  return () => void listeners.delete(listener)
+}
+
+/** A subscriber that throws must not disturb the stream, so its error is thrown apart. */
+function callSafely(subscriber: () => void) {
+  try {
+    subscriber()
+  } catch (thrown) {
+    queueMicrotask(() => {
+      throw thrown
+    })
+  }
 }

@@ -15,6 +15,8 @@ export type ClientErrorCode =
   | 'page_error'
   /** The token now names another owner, so the request was not sent. */
   | 'owner_changed'
+  /** The client is disconnected, or its element was removed, so the request was not sent. */
+  | 'disconnected'
 
 /** Every `code` that a {@link ChatError} can have. */
 export type ChatErrorCode = RefusalCode | RunErrorCode | ClientErrorCode
@@ -26,6 +28,10 @@ export class ChatError extends Error {
   readonly code: ChatErrorCode
   /** The HTTP status, if the service refused the request. */
   readonly status?: number
+  /** How many seconds the service asks to wait before another try. */
+  retryAfter?: number
+  /** The fields that the service found fault with, such as those of a form. */
+  fields?: string[]
 
   constructor(code: ChatErrorCode, message: string = code, status?: number) {
     super(message)
@@ -34,15 +40,20 @@ export class ChatError extends Error {
   }
 }
 
+/** The message of anything that was thrown. */
 export function messageOf(thrown: unknown): string {
   return thrown instanceof Error ? thrown.message : String(thrown)
 }
 
+/** What is no `ChatError` was thrown by the page's own code, or by its metadata. */
 export function toChatError(thrown: unknown): ChatError {
   if (thrown instanceof ChatError) return thrown
   const code = thrown instanceof MetadataError ? thrown.code : 'page_error'
   return new ChatError(code, messageOf(thrown))
 }
+
+/** Whether the service does not accept the token. */
+export const isTokenRefused = ({ status }: ChatError) => status === 401 || status === 403
 
 /** For a failure that the chat's `error` already reports. */
 export function ignore(): void {}

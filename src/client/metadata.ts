@@ -1,23 +1,30 @@
-import { toValue, unref } from 'vue'
 import { encodeMetadata, METADATA_PREFIX, type ContextEntry } from '../metadata/index.ts'
-import { ChatError } from './errors.ts'
+import { toChatError, type ChatError } from './errors.ts'
 import type { ChatOptions } from './types.ts'
 
-// The application's bundler replaces `process.env.NODE_ENV`, as it does for Vue.
+// The application's bundler replaces `process.env.NODE_ENV`.
 declare const process: { env: { NODE_ENV?: string } }
+
+/** The metadata of a request, or the reason that it cannot be sent. */
+export type Context = ContextEntry[] | ChatError
 
 const warnedKeys = new Set<string>()
 
-export function readMetadata(source: ChatOptions['metadata']): ContextEntry[] {
-  const metadata = toValue(source) ?? {}
-  // A ref among the values would otherwise be sent as its inner workings.
-  const entries = Object.entries(metadata).map(([key, value]) => [key, unref(value)] as const)
-  const sent = entries.filter(([key]) => key.startsWith(METADATA_PREFIX)).map(([, value]) => value)
-  // These have no keys of their own, so they would pass for empty objects.
-  if (metadata instanceof Map || [metadata, ...sent].some((value) => value?.then?.call)) {
-    const advice = 'Metadata must be a plain object, with no promise: await its values first.'
-    throw new ChatError('page_error', advice)
+/** Reads the `metadata` option as it is now. */
+export function readMetadata(source: ChatOptions['metadata']): Context {
+  try {
+    return encode((typeof source === 'function' ? source() : source) ?? {})
+  } catch (thrown) {
+    return toChatError(thrown)
   }
+}
+
+function encode(metadata: object): ContextEntry[] {
+  const entries = Object.entries(metadata)
+  const sent = entries.filter(([key]) => key.startsWith(METADATA_PREFIX)).map(([, value]) => value)
+  // A Map or a promise has no keys of its own, so it would pass for an empty object.
+  if (metadata instanceof Map || [metadata, ...sent].some((value) => value?.then?.call))
+    throw new Error('Metadata must be a plain object, with no promise: await its values first.')
   if (process.env.NODE_ENV !== 'production') {
     for (const [key] of entries) {
       if (key.startsWith(METADATA_PREFIX) || warnedKeys.has(key)) continue

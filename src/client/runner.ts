@@ -1,186 +1,176 @@
-import type { ResumeEntry } from '@ag-ui/core'
-import type { ContextEntry } from '../metadata/index.ts'
-import type { Message, RunEvent } from '../protocol/events.ts'
-import { createActivity, unlessAborted } from './activity.ts'
-import { threadPath, type SendRequest } from './client.ts'
-import { ChatError, toChatError } from './errors.ts'
+import type { RunEvent } from '../protocol/events.ts'
+import { unlessAborted, within } from './async.ts'
+import { continueTurn, type ContinuationHost } from './continuation.ts'
+import { toChatError, type ChatError } from './errors.ts'
+import { threadPath, type SendRequest } from './http.ts'
 import { randomId } from './ids.ts'
-import { isBusy, receiveEvent } from './state.ts'
+import type { Store } from './reducer.ts'
+import { ownRuns, type Turn } from './runs.ts'
+import { isAnswering, isBusy, type Submission } from './state.ts'
 import { streamRun } from './stream.ts'
-import { pairCalls, runPageTool, withoutToolMedia } from './tool-calls.ts'
-import type { ChatState, PageTool } from './types.ts'
+import { afterBrokenRun, plan, type Plan } from './submission.ts'
+import { withoutToolMedia } from './tool-calls.ts'
 
-/** The service limits the steps of a run, but each round of page tools starts a new one. */
-const MAX_PAGE_TOOL_ROUNDS = 20
+/** How long Stop waits for the service before the page stops listening to it. */
+const STOP_WAIT_MS = 3000
 
-export interface RunnerHost {
-  persist: boolean
+/** What a runner needs from the client. */
+export interface RunnerHost extends ContinuationHost {
   request: SendRequest
-  tools(): readonly PageTool[]
-  /** Resolves once the page shows this chat. */
-  whenShown(): Promise<unknown>
-  onRunStarted(): void
+  /** The service has accepted a run, or may have, so other tabs should look. */
+  onThreadChanged(): void
   onThreadMissing(): void
-  onToolResult(toolCallId: string): void
 }
 
-export interface Submission {
-  runId: string
-  context: ContextEntry[]
-  /** The messages that stay, if not all do. */
-  kept?: Message[]
-  added: Message[]
-  resume?: ResumeEntry[]
+/** A turn or a load that is under way. A chat has at most one. */
+interface Task {
+  controller: AbortController
+  /** Resolves to the error that ended it, if any. */
+  done: Promise<ChatError | undefined>
+  /** The latest submission, and a promise that resolves when the service accepts it. */
+  posted?: { plan: Plan; accepted: Promise<void> }
 }
 
-/** Starts, follows and stops the runs of one chat. */
-export function createRunner(state: ChatState, host: RunnerHost) {
-  const { persist, request } = host
-  const activity = createActivity(state)
-  /** The submission that the service has yet to take. */
-  let unconfirmed: Submission | undefined
-  /** Whether the stored thread may hold more than the page has seen. */
-  let behind = false
-  /** Whether the latest run ended by itself, with no error and nothing left to do. */
-  let completed = false
-  let connection: 'opening' | 'open' | undefined
-  let stopping = false
-  let closed = false
+/** Talks to the service for one chat: it starts, follows and stops runs. */
+export function createRunner(store: Store, host: RunnerHost) {
+  const { dispatch } = store
+  const { request } = host
+  let task: Task | undefined
 
-  async function stream(signal: AbortSignal, input?: object) {
-    const onEvent = (event: RunEvent) => {
-      receiveEvent(state, event)
-      completed = event.type === 'RUN_FINISHED' && isComplete(event)
-      if (event.type === 'TOOL_CALL_RESULT') host.onToolResult(event.toolCallId)
-      if (event.type !== 'RUN_STARTED' || connection === 'open') return
-      connection = 'open'
-      if (input) {
-        unconfirmed = undefined
-        host.onRunStarted()
-      }
-      if (stopping) void stop()
+  /** Replaces the task, then goes on with its turn for as long as the page has to. */
+  function start(first: (own: Task) => Promise<void>): Task['done'] {
+    cancel()
+    const own = (task = { controller: new AbortController() } as Task)
+    const { signal } = own.controller
+    async function work() {
+      await first(own)
+      for (let next; (next = await continueTurn(store, host, signal));) await post(own, ...next)
     }
-    const onConnection = (up: boolean) => (state.status = up ? 'running' : 'reconnecting')
-    const threadId = persist ? state.threadId : undefined
-    connection = 'opening'
-    try {
-      return await streamRun({ request, signal, threadId, input, onEvent, onConnection })
-    } catch (thrown) {
-      if (persist && !unconfirmed) behind = true
-      throw thrown
-    } finally {
-      if (!signal.aborted) connection = undefined
-    }
+    return (own.done = unlessAborted(work(), signal)
+      .then(() => undefined, toChatError)
+      .then((error) => {
+        if (task !== own) return undefined
+        finish(error)
+        return error
+      }))
   }
 
-  /** Shows the submission at once, and takes it back if the service does not accept it. */
-  async function run(submission: Submission, signal: AbortSignal) {
-    const { messages, interrupts, threadId } = state
-    const { runId, context, kept = messages, added, resume } = submission
-    state.messages = [...kept, ...added]
-    state.interrupts = []
-    unconfirmed = submission
-    try {
-      return await stream(signal, {
-        threadId,
-        runId,
-        context,
-        resume,
-        messages: (persist ? added : state.messages).map(withoutToolMedia),
-        tools: host
-          .tools()
-          .map(({ name, description, parameters }) => ({ name, description, parameters })),
-      })
-    } catch (thrown) {
-      if (!signal.aborted && unconfirmed) Object.assign(state, { messages, interrupts })
-      throw thrown
+  function finish(error?: ChatError) {
+    const { persist, phase, ending } = store.state
+    const posted = task?.posted
+    task = undefined
+    // No thread records how the run broke off, so the page does.
+    if (!persist && posted && phase.name === 'running' && ending?.event.type !== 'RUN_FINISHED') {
+      const messages = afterBrokenRun(store.state, posted.plan, !!(error ?? ending))
+      dispatch({ type: 'event', event: { type: 'MESSAGES_SNAPSHOT', messages } })
     }
+    dispatch({ type: 'settle', error })
+    if (persist && phase.name === 'sending' && !error?.status) host.onThreadChanged()
   }
 
-  async function runTurn(submission: Submission, signal: AbortSignal) {
-    for (let round = 0; ; round++) {
-      const last = await run(submission, signal)
-      // After a reconnection the last event can be that of another tab's run.
-      if (stopping || last.type !== 'RUN_FINISHED' || last.runId !== submission.runId) return
-      const pending = last.outcome?.type === 'success' && last.outcome.pendingToolCallIds
-      if (!pending || pending.length === 0) return
-      if (round === MAX_PAGE_TOOL_ROUNDS) throw new ChatError('step_limit')
-      // A page tool acts on what the page shows, which must be this chat's scope.
-      await unlessAborted(host.whenShown(), signal)
-      const calls = [...pairCalls(state.messages).latest.values()]
-      const results = calls
-        .filter((call) => pending.includes(call.id))
-        .map((call) => runPageTool(call, host.tools(), signal))
-      const added = await unlessAborted(Promise.all(results), signal)
-      submission = { runId: randomId(), context: submission.context, added }
+  /** Stops listening. A stored run goes on in the service, and any other ends with its connection. */
+  function cancel() {
+    task?.controller.abort()
+    if (task) finish()
+  }
+
+  function stream({ controller: { signal } }: Task, input?: object, onStart?: () => void) {
+    const { persist, threadId, ending } = store.state
+    return streamRun({
+      request,
+      signal,
+      input,
+      threadId: persist ? threadId : undefined,
+      after: ending?.eventId,
+      onConnection: (isUp) => dispatch({ type: 'connection', isUp }),
+      onEvent(event: RunEvent, eventId) {
+        dispatch({ type: 'event', event, eventId })
+        if (event.type === 'RUN_STARTED') onStart?.()
+      },
+    })
+  }
+
+  async function post(own: Task, given: Submission, turn: Turn, onAccepted?: () => void) {
+    own.controller.signal.throwIfAborted()
+    const { threadId, persist, runId: previousRunId } = store.state
+    const submission = { ...given, runId: given.runId ?? randomId() }
+    const { runId } = submission
+    const planned = plan(store.state, submission)
+    let accept: () => void
+    own.posted = { plan: planned, accepted: new Promise((resolve) => (accept = resolve)) }
+    ownRuns.set(runId, { ...turn, mayContinue: true })
+    dispatch({ type: 'submit', submission, preview: planned.preview })
+
+    const input = {
+      threadId,
+      runId,
+      context: turn.context,
+      resume: submission.kind === 'answers' ? submission.resume : undefined,
+      messages: (persist ? planned.input : planned.preview).map(withoutToolMedia),
+      tools: host
+        .tools()
+        .map(({ name, description, parameters }) => ({ name, description, parameters })),
     }
+    await stream(own, input, () => {
+      if (previousRunId !== runId) ownRuns.delete(previousRunId)
+      accept()
+      onAccepted?.()
+      if (persist) host.onThreadChanged()
+    })
   }
 
-  /** `refused` is what the service did not take: this submission, or its page tools' results. */
-  async function submit(submission: Submission) {
-    stopping = false
-    const error = await activity.start('running', (signal) => runTurn(submission, signal))
-    const refused = error || closed ? unconfirmed : undefined
-    if (refused) unconfirmed = undefined
-    if (!error) void catchUp()
-    return { error, refused }
+  /** Resolves when the turn ends or pauses, to whether the service accepted the submission. */
+  async function submit(submission: Submission, turn: Turn) {
+    const wasLoading = !!task
+    let accepted = false
+    const error = await start((own) => post(own, submission, turn, () => (accepted = true)))
+    // A conflict shows that the thread has moved on without this page.
+    const isBehind = wasLoading || error?.status === 409 || error?.status === 422
+    if (error?.status && isBehind) void refresh({ quiet: true })
+    return { accepted, error }
   }
 
-  /** Loads the stored thread, and stays with its live run. */
-  async function follow() {
-    while (isBusy(state.status)) await activity.ended()
-    if (closed) return
-    stopping = behind = false
-    await activity.start('loading', (signal) =>
-      stream(signal).catch((thrown: unknown) => {
+  /**
+   * Fetches what the page has missed of the stored thread, and stays with its live run. That is one
+   * empty reply if nothing was missed. The status is `loading` only if the page knows of a gap.
+   */
+  async function refresh({ quiet = false } = {}) {
+    while (task && isBusy(store.state.phase.name)) await task.done
+    const { persist, hasThread, ending } = store.state
+    if (!persist || !host.isActive()) return
+    await start(async (own) => {
+      if (hasThread && !ending && !quiet) dispatch({ type: 'load' })
+      await stream(own).catch((thrown: unknown) => {
         if (toChatError(thrown).code !== 'not_found') throw thrown
-        behind = false
-        host.onThreadMissing()
-      }),
-    )
+        if (task === own) host.onThreadMissing()
+      })
+    })
   }
-
-  /** Follows the thread if it could not be loaded, or events were missed. */
-  const catchUp = () => (behind && !isBusy(state.status) ? follow() : undefined)
 
   async function stop() {
-    if (!isBusy(state.status)) return
-    // A run that the service has not confirmed is stopped when it does, unless the user insists.
-    const insists = stopping && connection === 'opening'
-    stopping = true
-    if (!persist || !connection || insists) return abort()
-    if (connection === 'open') {
-      await request(`${threadPath(state.threadId)}/stop`, { method: 'POST' }).catch((thrown) => {
-        abort()
-        behind = true
-        state.error = toChatError(thrown)
-      })
-    }
-    await activity.ended()
+    const { phase, runId, persist, ending, threadId } = store.state
+    const stopped = task
+    if (!stopped || !isBusy(phase.name)) return
+    const run = ownRuns.get(phase.name === 'sending' ? phase.submission.runId : runId)
+    if (run) run.mayContinue = false
+    const isLive = phase.name === 'sending' || (isAnswering(phase.name) && !ending)
+    if (!persist || !isLive) return cancel()
+
+    // A stop that overtook its run would find nothing to stop.
+    if (phase.name === 'sending')
+      await within(STOP_WAIT_MS, Promise.race([stopped.posted?.accepted, stopped.done]))
+    if (task !== stopped) return
+    const reply = request(`${threadPath(threadId)}/stop`, { method: 'POST' })
+    const failure = reply.then(() => undefined, toChatError)
+    if (store.state.phase.name === 'running') await within(STOP_WAIT_MS, stopped.done)
+    if (task !== stopped) return
+
+    cancel()
+    const error = await failure
+    if (task || store.state.threadId !== threadId) return
+    if (error && error.code !== 'not_found') dispatch({ type: 'set', changes: { error } })
+    else void refresh({ quiet: true })
   }
 
-  function abort() {
-    connection = unconfirmed = undefined
-    activity.abort()
-  }
-
-  function close() {
-    closed = true
-    activity.abort()
-  }
-
-  return {
-    submit,
-    follow,
-    catchUp,
-    stop,
-    close,
-    ended: activity.ended,
-    isClosed: () => closed,
-    brokeOff: () => !completed,
-  }
-}
-
-function isComplete({ outcome }: RunEvent & { type: 'RUN_FINISHED' }): boolean {
-  return !outcome || (outcome.type === 'success' && !outcome.pendingToolCallIds?.length)
+  return { submit, refresh, stop, cancel }
 }

@@ -1,7 +1,8 @@
 import { createParser } from 'eventsource-parser'
-import { isLastEvent, type LastEvent, type RunEvent } from '../protocol/events.ts'
-import { threadPath, type SendRequest } from './client.ts'
+import { isLastEvent, type RunEvent } from '../protocol/events.ts'
+import { sleep } from './async.ts'
 import { ChatError, ignore, toChatError } from './errors.ts'
+import { threadPath, type SendRequest } from './http.ts'
 
 /** The service writes every 2 s, so this much silence is a dead connection. */
 const SILENCE_MS = 20_000
@@ -14,71 +15,92 @@ interface StreamOptions {
   threadId?: string
   /** Starts a run. Without it, the thread's latest run is followed. */
   input?: object
-  onEvent(event: RunEvent): void
-  onConnection(connected: boolean): void
+  /** The id of the latest ending that the page has. If it has missed a run, it gets a snapshot. */
+  after?: string
+  onEvent(event: RunEvent, id?: string): void
+  onConnection(isUp: boolean): void
 }
 
-/** Delivers each event of a run once, across dropped connections, and returns the last. */
-export async function streamRun(options: StreamOptions): Promise<LastEvent> {
-  const { request, signal, threadId, input } = options
-  const onEvent = (event: RunEvent, id?: string) => {
+/** Delivers each event of a run once, across dropped connections, until the last. */
+export async function streamRun(options: StreamOptions): Promise<void> {
+  const { request, signal, threadId, input, after } = options
+  let started = false
+  let lastEventId = after ?? (input && 'none')
+  let failures = 0
+  function onEvent(event: RunEvent, id?: string) {
+    if (!started) lastEventId = undefined
     started = true
     if (id) [lastEventId, failures] = [id, 0]
-    if (!signal.aborted) options.onEvent(event)
+    if (!signal.aborted) options.onEvent(event, id)
   }
-  let started = false
-  let lastEventId: string | undefined
-  let failures = 0
-  if (!threadId) return readEvents(await request('/agent', { json: input, signal }), onEvent)
+  if (!threadId) {
+    const response = await request('/agent', { json: input, signal })
+    if (await readEvents(response, onEvent)) return
+    throw new ChatError('stream_cut')
+  }
 
   for (;;) {
     try {
       // Posting again is safe: the same runId joins the run, if the first post did arrive.
-      const response = await (input && !started
-        ? request(`${threadPath(threadId)}/runs`, { json: input, signal })
-        : request(`${threadPath(threadId)}/events`, { lastEventId, signal }))
-      if (started) options.onConnection(true)
-      return await readEvents(response, onEvent, SILENCE_MS)
+      const json = started ? undefined : input
+      const path = `${threadPath(threadId)}/${json ? 'runs' : 'events'}?media=refs`
+      const response = await request(path, { json, lastEventId, signal })
+      if (started && !signal.aborted) options.onConnection(true)
+      if (await readEvents(response, onEvent, SILENCE_MS)) return
+      // An empty reply says that nothing has happened since `after`.
+      if (after && !input && !started) return
+      throw new ChatError('stream_cut')
     } catch (thrown) {
+      const error = toChatError(thrown)
       const delay = RECONNECT_DELAYS_MS[failures++]
       // Until the run is known to exist, the user is better off hearing of the failure.
-      if (signal.aborted || !delay || !mayPass(thrown) || (!started && failures > 1)) throw thrown
+      const mayRetry = started
+        ? isTransient(error) || !!error.retryAfter
+        : isTransient(error) && failures === 1
+      if (signal.aborted || !delay || !mayRetry) throw error
       if (started) options.onConnection(false)
-      await new Promise((resolve) => setTimeout(resolve, delay))
+      await sleep(delay)
     }
   }
 }
 
-function mayPass(thrown: unknown): boolean {
-  const { code, status = 0 } = toChatError(thrown)
-  return status > 500 || ['offline', 'stream_cut', 'token_failed'].includes(code)
+/** `busy` is left out, as each request has waited for it already. */
+function isTransient({ code, status = 0 }: ChatError): boolean {
+  if (code === 'offline' || code === 'stream_cut' || code === 'token_failed') return true
+  return status >= 500 && code !== 'invalid_config' && code !== 'busy'
 }
 
-/** The events of one chunk are delivered together, so that they cost one render. */
+/**
+ * Resolves to true after the run's last event, and to false for an empty reply. The events of one
+ * chunk are delivered together, so that they cost one render.
+ */
 async function readEvents(
   response: Response,
   onEvent: (event: RunEvent, id?: string) => void,
   silenceMs?: number,
-): Promise<LastEvent> {
+): Promise<boolean> {
   const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader()
-  let last: LastEvent | undefined
+  let hasEnded = false
+  let hasText = false
   const parser = createParser({
     onEvent({ data, id }) {
       const event: RunEvent = JSON.parse(data)
       onEvent(event, id)
-      if (isLastEvent(event)) last = event
+      hasEnded ||= isLastEvent(event)
     },
   })
   const hangUp = () => void reader?.cancel().catch(ignore)
   try {
-    while (!last) {
+    while (!hasEnded) {
       const watchdog = silenceMs && setTimeout(hangUp, silenceMs)
       const chunk = await reader?.read().catch(ignore)
       clearTimeout(watchdog)
+      if (chunk?.done && !hasText) return false
       if (!chunk || chunk.done) throw new ChatError('stream_cut')
+      hasText = true
       parser.feed(chunk.value)
     }
-    return last
+    return true
   } finally {
     hangUp()
   }

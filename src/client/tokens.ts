@@ -1,3 +1,5 @@
+import { shortHash } from './ids.ts'
+
 /** Whether two tokens name two users on their face. An empty string stands for no token. */
 export function plainlyDiffer(one: string, other: string): boolean {
   if (!one || !other) return one !== other
@@ -5,19 +7,18 @@ export function plainlyDiffer(one: string, other: string): boolean {
   return !!first && !!second && (first.iss !== second.iss || first.sub !== second.sub)
 }
 
-/** Whether two JWTs make the same claims, but for when they were issued and when they hold. */
-export function isRenewal(one: string, other: string): boolean {
-  const [first, second] = [one, other].map((token) => {
-    const claims = readClaims(token)
-    return claims && JSON.stringify({ ...claims, exp: 0, iat: 0, nbf: 0, jti: 0 })
-  })
-  return !!first && first === second
+/** Equal for a token and its renewals: JWTs whose claims differ only in their times and id. */
+export function fingerprintOf(token: string): string {
+  const claims = readClaims(token)
+  return token && shortHash(claims ? { ...claims, exp: 0, iat: 0, nbf: 0, jti: 0 } : token)
 }
 
-function readClaims(token: string): Record<string, unknown> | undefined {
+/** The claims of a JWT that names a user, unverified. Any other token has none. */
+export function readClaims(token: string): Record<string, unknown> | undefined {
   try {
     const payload = token.split('.')[1] ?? ''
-    return JSON.parse(atob(payload.replaceAll('-', '+').replaceAll('_', '/')))
+    const claims = JSON.parse(atob(payload.replaceAll('-', '+').replaceAll('_', '/')))
+    return claims?.sub === undefined ? undefined : claims
   } catch {
     return undefined
   }

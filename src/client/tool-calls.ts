@@ -1,8 +1,13 @@
 import type { ToolCall, ToolMessage } from '@ag-ui/core'
+import { hasUnsafeNumber } from '../metadata/numbers.ts'
 import type { Message, ToolOrigin } from '../protocol/events.ts'
+import { mayHaveRun } from '../protocol/results.ts'
+import { isWrite } from '../protocol/retry.ts'
 import { messageOf } from './errors.ts'
 import { randomId } from './ids.ts'
 import type { PageTool, ToolCallInfo } from './types.ts'
+
+const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g
 
 /** Pairs each result with the nearest call before it: some models reuse ids. */
 export function pairCalls(messages: readonly Message[]) {
@@ -19,6 +24,14 @@ export function pairCalls(messages: readonly Message[]) {
   return { latest, results }
 }
 
+/** Whether a call that is over is a write whose server never said how it went. */
+export function isInDoubt(call: ToolCall, result?: ToolMessage): boolean {
+  if (!isWrite(call)) return false
+  const error = result?.metadata?.error
+  return !result || (!!error && error !== 'tool_error' && mayHaveRun(result.metadata))
+}
+
+/** A call as the page's code sees it. */
 export function describeCall(call: ToolCall, result?: ToolMessage): ToolCallInfo {
   const origin = call.metadata as ToolOrigin | undefined
   return {
@@ -34,12 +47,17 @@ export function describeCall(call: ToolCall, result?: ToolMessage): ToolCallInfo
 
 function parseArguments(text: string): ToolCallInfo['args'] {
   try {
-    return JSON.parse(text || '{}')
+    const args = JSON.parse(text || '{}')
+    if (!hasUnsafeNumber(text)) return args
+    // The server gets these digits unrounded, so they are the ones that the user must approve.
+    const quote = (token: string) => (hasUnsafeNumber(token) ? `"${token}"` : token)
+    return JSON.parse(text.replace(STRING_OR_NUMBER, quote))
   } catch {
     return undefined
   }
 }
 
+/** Runs a page tool. What it throws becomes the error of its result. */
 export async function runPageTool(
   call: ToolCall,
   tools: readonly PageTool[],

@@ -1,100 +1,156 @@
 import type { ContentPart, ImagePart, Tool } from '@ag-ui/core'
-import type { MaybeRefOrGetter, Ref } from 'vue'
 import type { Interrupt, Message, Notice, ToolProgress } from '../protocol/events.ts'
+import type { ToolErrorCode } from '../protocol/codes.ts'
 import type { ChatError } from './errors.ts'
 
 type Token = string | null | undefined
 
-/** On a later `initialize()` an omitted option keeps its value, but for `metadata`. `undefined` resets one. */
+/** A bearer token, or a function that is asked for one on each request. */
+export type TokenSource = Token | (() => Token | Promise<Token>)
+
+/**
+ * What `initialize()` takes. An omitted option keeps its value, except `metadata`, which is
+ * cleared. An option that is given as `undefined` is reset.
+ */
 export interface ChatOptions {
-  /** Where the Worker is. */
+  /** Where the Worker is. By default, the page's origin. */
   url?: string
   /** A bearer token, or a function that is asked for one on each request. */
-  token?: Token | (() => Token | Promise<Token>)
-  /** Opens this thread, in place of the scope's own chat, which `null` or `undefined` brings back. */
+  token?: TokenSource
+  /** Opens this thread in place of the scope's own chat, which `null` or `undefined` brings back. */
   threadId?: string | null
   /** Gives each value, such as a record's id, its own chats. */
   scope?: string | number | null
+  /** Tools that run in the page. */
   tools?: readonly PageTool[]
-  /** Its `mcp__` keys reach MCP servers, and never the model. Read at each `send()`. */
-  metadata?: MaybeRefOrGetter<object | null | undefined>
-  /** `false` keeps chats in the page only. */
+  /** Its `mcp__` keys reach MCP servers, and never the model. It is read at each `send()`. */
+  metadata?: object | null | (() => object | null | undefined)
+  /** `false` keeps chats in the page only, so that the service stores no message. */
   persist?: boolean
 }
 
 /** A tool that the model may call, and that runs in the page. */
 export interface PageTool extends Tool {
-  /** The model gets what this returns, or the message of what it throws. */
+  /** The model gets what this returns, or the message of what it throws. `signal` aborts on Stop. */
   execute(args: Record<string, unknown>, call: { signal: AbortSignal }): unknown
 }
 
+/** What a chat is doing. `paused` means that it waits for the user to answer its `interrupts`. */
 export type ChatStatus = 'idle' | 'loading' | 'running' | 'reconnecting' | 'paused'
 
+/** A message that has not been sent. */
 export interface Draft {
+  /** What was typed. */
   text: string
+  /** What was attached. */
   images: ImagePart[]
 }
 
-export interface ChatState {
+/** The chat that is shown, at one moment. A field keeps its identity until it changes. */
+export interface ChatSnapshot {
+  /** Changes whenever another chat is shown. Use it as the key of a chat's view. */
+  chatKey: string
+  /** The id of the chat's thread. */
   threadId: string
+  /** The chat, as AG-UI messages. A message keeps its identity until it changes. */
   messages: Message[]
+  /** What the chat is doing. */
   status: ChatStatus
+  /** The latest failure. */
   error: ChatError | undefined
   /** The pauses that still need an answer. */
   interrupts: Interrupt[]
   /** The latest progress of each running tool call, by its id. */
   progress: Record<string, ToolProgress>
-  /** What the latest run had to do without: a server, or older history. */
+  /** What the latest run had to do without: a server, older history or an attachment. */
   notices: Exclude<Notice, { name: 'tool_progress' }>[]
-  /** What the user has typed and attached. A refused message returns here. */
+  /** What the user has typed and attached. A message that could not be sent returns here. */
   draft: Draft
+  /** Whether the service stores chats. */
+  persist: boolean
 }
 
+/** A tool call, and its result once it has one. */
 export interface ToolCallInfo {
+  /** The call's id. Some models use one again in a later step. */
   id: string
   /** The tool's own name, without its server's. */
   name: string
-  /** Absent for a page tool. */
+  /** The MCP server's name. Absent for a page tool. */
   server?: string
+  /** The tool's name for people, if its server gives one. */
   title?: string
-  /** Absent until the model has written all of them. */
+  /** Absent until the model has written all of them. An integer too large for a number is a string. */
   args?: Record<string, unknown>
+  /** What the tool returned, or why it failed. */
   result?: string | ContentPart[]
-  /** Why the call failed: a tool error code. */
-  error?: string
+  /** Set if the call failed. */
+  error?: ToolErrorCode
 }
 
+/** A stored chat, as it is listed. */
 export interface PastChat {
+  /** Its thread id, for `openChat()` and `deleteChat()`. */
   id: string
+  /** The start of its first message. */
   title: string
+  /** When it began, in ISO 8601. */
   createdAt: string
+  /** When it was last used, in ISO 8601. */
   updatedAt: string
 }
 
-type ReadonlyRefs<T> = { readonly [Key in keyof T]: Readonly<Ref<T[Key]>> }
-
-export interface ChatService extends ReadonlyRefs<ChatState> {
-  /** Whether chats are stored on the server. */
-  readonly persist: Readonly<Ref<boolean>>
-  initialize(options?: ChatOptions): void
+/** What a page can do with its chat. No method needs `this`, so each can be passed around. */
+export interface ChatMethods<Options = ChatOptions> {
+  /** Sets options. Call it as often as you like. */
+  initialize(options?: Options): void
+  /** Replaces the token, and leaves the metadata and every other option alone. */
+  setToken(token: TokenSource): void
   /** Resolves when the turn ends or pauses. Rejects if the message could not be sent. */
   send(text: string, images?: ImagePart[]): Promise<void>
+  /**
+   * Replaces a user message and all that follows it, and resolves or rejects as `send()` does.
+   * Rejects with `has_effects` if a write was sent since. Without `images`, the message keeps its own.
+   */
+  edit(messageId: string, text: string, images?: ImagePart[]): Promise<void>
+  /** Stops the run, and keeps the text so far. */
   stop(): Promise<void>
   /** Repeats what failed, goes on with a turn that broke off, or else replaces the last answer. */
   retry(): Promise<void>
   /** Answers a pause with `{ approved }` or a form's values. No payload declines it. */
   respond(interruptId: string, payload?: unknown): Promise<void>
+  /** Starts an empty chat in this scope. */
   newChat(): void
   /** One page of this scope's stored chats, latest first. */
   listChats(cursor?: string): Promise<{ threads: PastChat[]; nextCursor?: string }>
+  /** Makes a stored chat this scope's current one. */
   openChat(threadId: string): void
+  /** Erases a stored chat. One that is gone already counts as erased. */
   deleteChat(threadId: string): Promise<void>
-  /** For logout: forgets the chats, the client key and all options but `url` and `persist`. */
+  /**
+   * An image, audio or file of a message, as a `data:` URL. A stored chat holds references, which
+   * this fetches. Resolves to `undefined` for text, and for an address outside the service.
+   */
+  loadMedia(part: ContentPart): Promise<string | undefined>
+  /**
+   * For logout. Forgets the chats, the drafts, the client key and all options but `url` and
+   * `persist`. Other tabs drop their chats and their token.
+   */
   reset(): void
-  /** Listens to the current chat's tool results. Returns a function that stops listening. */
+  /** Hears each tool result once, while its chat is shown. Returns a function that stops that. */
   onToolResult(listener: (call: ToolCallInfo) => void): () => void
-  /** Restores the chat and follows other tabs. `initialize()` and the widget call it. */
+  /** Restores the chat, and follows other tabs and the network. `initialize()` calls it. */
   connect(): void
-  /** Stops following other tabs, so that a service no longer in use can be collected. */
+  /** Stops all requests, page tools and listening. A stored run goes on in the service. */
   disconnect(): void
+}
+
+/** A chat with no user interface: a store to read from, and methods to act on it. */
+export interface ChatClient extends ChatMethods {
+  /** The chat that is shown. Returns the same object until something changes. */
+  getSnapshot(): ChatSnapshot
+  /** Calls `listener` after each change. Returns a function that stops that. */
+  subscribe(listener: () => void): () => void
+  /** Changes the text or the images of the draft. */
+  setDraft(changes: Partial<Draft>): void
 }

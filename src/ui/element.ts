@@ -1,12 +1,23 @@
+/**
+ * The chat widget as a custom element. Importing this module defines `<backchannel-chat>`.
+ *
+ * @example
+ * ```ts
+ * import 'backchannel/element'
+ *
+ * const chat = document.body.appendChild(document.createElement('backchannel-chat'))
+ * chat.initialize({ url: 'https://assistant.example.com', metadata: { mcp__id: 42 } })
+ * ```
+ * @module
+ */
 import { h, render } from 'vue'
-import ChatWidget from './components/ChatWidget.vue'
 import { inBrowser } from '../client/browser.ts'
-import { createChatService } from '../client/service.ts'
-import type { ChatService } from '../client/types.ts'
+import { createChatClient } from '../client/client.ts'
 import type { ChatStrings } from './strings.ts'
+import ChatWidget from './vue/ChatWidget.vue'
+import { toService, type ChatService } from './vue/service.ts'
 
-export type * from '../client/types.ts'
-export type { ChatStrings }
+export type * from './types.ts'
 
 // The Worker serves /widget.js, so the script's address is also the service's.
 const scriptUrl = inBrowser() ? (document.currentScript as HTMLScriptElement | null)?.src : ''
@@ -19,14 +30,29 @@ const Base = globalThis.HTMLElement ?? Object
 export class BackchannelChat extends Base {
   static observedAttributes = ['launcher', 'open', 'theme']
 
-  readonly service: ChatService = createChatService(defaultUrl)
+  /** Whether the element was taken out of the page. Until it is put back, it does nothing. */
+  #isRemoved = false
+  /** The chat's state, and all of its methods. */
+  readonly service: ChatService = toService(
+    createChatClient({ defaultUrl, canConnect: () => !this.#isRemoved }),
+  )
+  /** Sets options. Call it as often as you like. */
   readonly initialize = this.service.initialize
+  /** Replaces the token, and leaves the metadata alone. */
+  readonly setToken = this.service.setToken
+  /** Sends a message. Resolves when the turn ends or pauses. */
   readonly send = this.service.send
+  /** Stops the run, and keeps the text so far. */
   readonly stop = this.service.stop
+  /** Starts an empty chat. */
   readonly newChat = this.service.newChat
+  /** For logout. Forgets the chats, and makes every tab drop its token. */
   readonly reset = this.service.reset
+  /** Hears each tool result once. Returns a function that stops that. */
   readonly onToolResult = this.service.onToolResult
+  /** Replaces any of the widget's words. */
   declare strings: Partial<ChatStrings> | undefined
+  /** Prompts to offer in an empty chat. */
   declare suggestions: readonly string[] | undefined
   readonly #root = this.attachShadow({ mode: 'open' })
 
@@ -44,6 +70,7 @@ export class BackchannelChat extends Base {
   }
 
   connectedCallback() {
+    this.#isRemoved = false
     this.#render()
   }
 
@@ -52,8 +79,13 @@ export class BackchannelChat extends Base {
   }
 
   disconnectedCallback() {
-    this.#render()
-    this.service.disconnect()
+    // An element that is only being moved is back by then.
+    queueMicrotask(() => {
+      if (this.isConnected) return
+      this.#isRemoved = true
+      this.#render()
+      this.service.disconnect()
+    })
   }
 
   #render() {

@@ -38,6 +38,7 @@ const FINAL: WordsByCode = {
   unknown_interrupt: 'errorExpired',
   interrupt_expired: 'errorExpired',
   invalid_answer: 'errorAnswer',
+  thread_changed: 'errorMovedOn',
   has_effects: 'errorEffects',
   owner_changed: 'errorOwner',
 }

@@ -48,7 +48,10 @@ createApp({ requestMeta: (request) => ({ name: request.nothing }) })
 encodeMetadata(1)`
 
 const PAGE_TYPES = `import 'backchannel/element'
+import { createChatClient } from 'backchannel/client'
 import { ChatWidget, useChatService } from 'backchannel/vue'
+// @ts-expect-error
+export const isLost = createChatClient().getSnapshot().error?.code === 'no_such_code'
 // @ts-expect-error
 useChatService().initialize({ persist: 'no' })
 // @ts-expect-error
@@ -62,6 +65,7 @@ describe.each([
 ])('a new project that installs from %s', (_, makeSource) => {
   const project = mkdtempSync(join(scratch, 'project-'))
   let hadVue: boolean
+  let statusWithoutVue: string
 
   beforeAll(async () => {
     const workersTypes = join(ROOT, 'node_modules/@cloudflare/workers-types/index.d.ts')
@@ -81,11 +85,14 @@ describe.each([
     })
     await install(project, await makeSource(mkdtempSync(join(scratch, 'source-'))))
     hadVue = existsSync(join(project, 'node_modules/vue'))
+    const script = `import { createChatClient } from 'backchannel/client'
+      console.log(createChatClient().getSnapshot().status)`
+    statusWithoutVue = await run(project, 'node', '--input-type=module', '--eval', script)
     await install(project, 'vue')
   }, INSTALL_MS)
 
-  test('needs no Vue for a Worker, and passes publint', async () => {
-    expect(hadVue).toBe(false)
+  test('needs no Vue for a Worker or the client, and passes publint', async () => {
+    expect([hadVue, statusWithoutVue]).toEqual([false, 'idle\n'])
     const report = await runTool(
       project,
       'publint',

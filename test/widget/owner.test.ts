@@ -47,7 +47,7 @@ describe.each([true, false])('with persist: %s', (persist) => {
     chat.initialize({ token: south })
     await chat.send('Hello')
     expect(chat.threadId.value).toBe(threadId)
-    expect(contents(chat)).toEqual(['Hello', 'Done.'])
+    expect(contents(chat)).toEqual([...(persist ? ['Southern', 'Done.'] : []), 'Hello', 'Done.'])
     expect(stack.model.requests.at(-1).raw).not.toContain('Private')
   })
 

@@ -53,8 +53,10 @@ describe.each([true, false])('with persist: %s', (persist) => {
     expect(model.requests.at(-1).raw).not.toContain('So far')
     expect(stack.servers.crm.calls).toHaveLength(1)
 
-    // A finished answer is replaced whole.
+    // A finished answer is replaced too, but only from the write on.
+    model.script = steps(WRITE, 'Written, in other words.')
     await chat.retry()
-    expect([contents(chat), chat.status.value]).toEqual([['Go', undefined], 'paused'])
+    expect(contents(chat)).toEqual(['Go', undefined, 'ok', 'Written, in other words.'])
+    expect([chat.status.value, stack.servers.crm.calls.length]).toEqual(['idle', 1])
   })
 })

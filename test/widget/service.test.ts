@@ -173,7 +173,7 @@ test('a thread gets only what is new, under an id that does not spell out the sc
   await chat.send('One')
   await chat.send('Two')
   expect(network.requests[1]).toMatchObject({
-    path: `/threads/${chat.threadId.value}/runs`,
+    path: `/threads/${chat.threadId.value}/runs?media=refs`,
     body: { messages: [{ content: 'Two' }] },
   })
   expect((await chat.listChats()).threads).toMatchObject([{ id: chat.threadId.value }])

@@ -1,5 +1,5 @@
 import { request } from 'node:http'
-import { createChatService } from '../../src/client/service.ts'
+import { createChatService } from '../../src/ui/vue/service.ts'
 import { closeAfterwards, serve } from '../support/index.ts'
 
 /** A service outside a browser, where it keeps its client key in memory. */
@@ -52,4 +52,21 @@ export async function startNetwork(workerUrl: string) {
     drops: (_path) => false,
   }
   return network
+}
+
+/** The client of a tab in a simulated browser, as a test reads it. */
+export function view({ client }) {
+  const { messages, draft, error, status } = client.getSnapshot()
+  const contents = messages.map(({ content }) => content)
+  return { contents, draft: draft.text, error: error?.code, status }
+}
+
+/** Adds to the composer, as typing does. */
+export function type({ client }, text: string) {
+  client.setDraft({ text: client.getSnapshot().draft.text + text })
+}
+
+/** Sends what the composer holds. Resolves to the code of the error, if it was not sent. */
+export function pressEnter({ client }) {
+  return client.send(client.getSnapshot().draft.text).catch(({ code }) => code)
 }

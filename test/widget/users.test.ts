@@ -1,6 +1,6 @@
 import * as fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
-import { isRenewal, plainlyDiffer } from '../../src/client/tokens.ts'
+import { fingerprintOf, plainlyDiffer } from '../../src/client/tokens.ts'
 import { inSeconds, SECRET, sign } from '../http/tokens.ts'
 import { startStack, steps } from '../support/index.ts'
 import { contents, heldReply, openService, startNetwork } from './support.ts'
@@ -34,11 +34,14 @@ describe.each([true, false])('with persist: %s', (persist) => {
     expect([contents(chat), stack.model.requests.length]).toEqual([[], 1])
   })
 
-  test('a message whose token turns out to be a new user’s starts their chat', async () => {
+  test('a message whose token turns out to be a new user’s is not sent as theirs', async () => {
     let token = await tokenOf()
     const chat = openService(stack.url, { persist, token: () => token })
     await chat.send('Private')
     token = await tokenOf({ sub: 'user-2' })
+    await expect(chat.send('For the first user')).rejects.toMatchObject({ code: 'owner_changed' })
+    expect([contents(chat), chat.draft.value.text]).toEqual([[], ''])
+    expect([chat.error.value.code, stack.model.requests.length]).toEqual(['owner_changed', 1])
     await chat.send('Hello')
     expect(contents(chat)).toEqual(['Hello', 'Done.'])
     expect(stack.model.requests[1].raw).not.toContain('Private')
@@ -83,6 +86,7 @@ test.each([
 
 test('tokens are compared by their claims, and no text breaks the comparison', async () => {
   const jwt = (claims) => `e30.${Buffer.from(JSON.stringify(claims)).toString('base64url')}.x`
+  const isRenewal = (one, other) => fingerprintOf(one) === fingerprintOf(other)
   const text = fc.string({ unit: 'grapheme' })
   await fc.assert(
     fc.property(text, text, fc.jsonValue(), (sub, other, junk) => {

@@ -2,15 +2,14 @@
 import type { Interrupt } from '../../protocol/events.ts'
 import { formatJson } from './content.ts'
 import { useWidget, type ToolCallView } from './context.ts'
-import { readAnswers, readFields } from './form.ts'
-import { formMemoryOf } from './form-memory.ts'
+import { readAnswers, readFields, type Field } from './form.ts'
+import { enteredAnswers, errorAtLastEdit } from './form-memory.ts'
 import FormField from './FormField.vue'
 
 const { interrupt } = defineProps<{ interrupt: Interrupt; call: ToolCallView }>()
 const { chat, strings } = useWidget()
 const isApproval = interrupt.reason === 'tool_call'
-const memory = formMemoryOf(chat)
-const entered = memory.answers.get(interrupt.id)
+const entered = enteredAnswers.get(interrupt)
 const fields = isApproval ? [] : readFields(interrupt.responseSchema)
 if (entered) for (const field of fields) field.default = entered[field.name]
 
@@ -18,8 +17,14 @@ const answersIn = ({ currentTarget }: Event) =>
   readAnswers(fields, new FormData(currentTarget as HTMLFormElement))
 
 function remember(event: Event) {
-  memory.answers.set(interrupt.id, answersIn(event))
-  memory.editedAfter = chat.error.value
+  enteredAnswers.set(interrupt, answersIn(event))
+  errorAtLastEdit.value = chat.error.value
+}
+
+/** The service checks more than a browser does, such as whether an address has a whole domain. */
+function isRefused({ name }: Field): boolean {
+  const error = chat.error.value
+  return error !== errorAtLastEdit.value && !!error?.fields?.includes(name)
 }
 
 const accept = (event: Event) =>
@@ -39,7 +44,13 @@ const decline = () => chat.respond(interrupt.id, isApproval ? { approved: false 
         </dd>
       </template>
     </dl>
-    <FormField v-for="(field, index) in fields" :key="index" :field :name="`field-${index}`" />
+    <FormField
+      v-for="(field, index) in fields"
+      :key="index"
+      :field
+      :name="`field-${index}`"
+      :refused="isRefused(field)"
+    />
     <div class="bc-actions">
       <button class="bc-button bc-primary">
         {{ isApproval ? strings.approve : strings.submit }}

@@ -11,15 +11,16 @@ defineProps<{ choose: (threadId: string) => void }>()
 const { chat, strings } = useWidget()
 const threads = shallowRef<PastChat[]>()
 const cursor = shallowRef<string>()
-const failure = shallowRef<{ error: ChatError; retry: () => unknown }>()
+/** With the id of the chat that it is about, unless it is about the list. */
+const failure = shallowRef<{ error: ChatError; retry: () => unknown; id?: string }>()
 /** The chat whose deletion needs a second click. */
-const doomed = shallowRef<string>()
+const confirming = shallowRef<string>()
 const dates = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'short' })
 
-function attempt(action: () => Promise<void>) {
+function attempt(action: () => Promise<void>, id?: string) {
   failure.value = undefined
   action().catch((thrown: unknown) => {
-    failure.value = { error: toChatError(thrown), retry: () => attempt(action) }
+    failure.value = { error: toChatError(thrown), retry: () => attempt(action, id), id }
   })
 }
 
@@ -54,18 +55,19 @@ attempt(loadMore)
           </button>
           <button
             type="button"
-            :class="doomed === id ? 'bc-button bc-danger' : 'bc-icon-button'"
+            :class="confirming === id ? 'bc-button bc-danger' : 'bc-icon-button'"
             :aria-label="
-              doomed === id ? undefined : fill(strings.deleteChat, title || strings.untitled)
+              confirming === id ? undefined : fill(strings.deleteChat, title || strings.untitled)
             "
-            @click="doomed === id ? attempt(() => remove(id)) : (doomed = id)"
+            @click="confirming === id ? attempt(() => remove(id), id) : (confirming = id)"
           >
-            <template v-if="doomed === id">{{ strings.confirmDelete }}</template>
+            <template v-if="confirming === id">{{ strings.confirmDelete }}</template>
             <Icon v-else name="trash" />
           </button>
+          <ErrorNote v-if="failure?.id === id" :error="failure.error" :retry="failure.retry" />
         </li>
       </ul>
-      <ErrorNote v-if="failure" v-bind="failure" />
+      <ErrorNote v-if="failure && !failure.id" :error="failure.error" :retry="failure.retry" />
       <button v-else-if="cursor" type="button" class="bc-button" @click="attempt(loadMore)">
         {{ strings.moreChats }}
       </button>

@@ -3,7 +3,9 @@ import { ReactiveEffect } from 'vue'
 type Method = (...args: never[]) => unknown
 
 /** The same methods, but an effect that calls one does not come to depend on what it reads. */
-export function untracked<Methods extends Record<string, Method>>(methods: Methods): Methods {
+export function untracked<Methods extends Record<keyof Methods, Method>>(
+  methods: Methods,
+): Methods {
   const wrap =
     (method: Method): Method =>
     (...args) => {
@@ -16,6 +18,6 @@ export function untracked<Methods extends Record<string, Method>>(methods: Metho
       }
     }
   return Object.fromEntries(
-    Object.entries(methods).map(([name, method]) => [name, wrap(method)]),
+    Object.entries<Method>(methods).map(([name, method]) => [name, wrap(method)]),
   ) as Methods
 }

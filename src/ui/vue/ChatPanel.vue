@@ -1,5 +1,5 @@
 <script setup lang="ts">
-import { nextTick, onMounted, shallowRef, watch } from 'vue'
+import { nextTick, onMounted, shallowRef } from 'vue'
 import ChatComposer from './ChatComposer.vue'
 import ChatTranscript from './ChatTranscript.vue'
 import { useWidget } from './context.ts'
@@ -13,13 +13,9 @@ const props = defineProps<{
   close?: () => void
 }>()
 const { chat, strings } = useWidget()
-const { status, persist } = chat
+const { status, persist, chatKey } = chat
 const panel = shallowRef<HTMLElement>()
 const showPast = shallowRef(false)
-
-// Each chat has a draft of its own. Nothing drawn for one chat, or its user, outlives it.
-const chatKey = shallowRef(0)
-watch(chat.draft, () => chatKey.value++)
 
 async function focusInput() {
   await nextTick()
@@ -83,6 +79,7 @@ onMounted(() => props.takeFocus && focusInput())
       <IconButton icon="plus" :label="strings.newChat" @click="choose()" />
       <IconButton v-if="close" icon="close" :label="strings.close" @click="close" />
     </div>
+    <!-- Keyed, so that nothing drawn for one chat, or for its user, outlives it. -->
     <PastChats v-if="showPast" :key="chatKey" :choose />
     <template v-else>
       <ChatTranscript :key="chatKey" :suggestions />

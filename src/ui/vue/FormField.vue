@@ -5,7 +5,7 @@ import { humanize } from './content.ts'
 import { useWidget } from './context.ts'
 import { inputAttributes, type Field } from './form.ts'
 
-const { field } = defineProps<{ field: Field; name: string }>()
+const { field } = defineProps<{ field: Field; name: string; refused: boolean }>()
 const { strings } = useWidget()
 const group = shallowRef<HTMLElement>()
 const label = (field.title ?? humanize(field.name)) + (field.required ? ' *' : '')
@@ -31,6 +31,7 @@ onMounted(checkCount)
       {{ choice.label }}
     </label>
     <small v-if="field.description" class="bc-muted">{{ field.description }}</small>
+    <small v-if="refused" role="alert">{{ strings.badValue }}</small>
   </fieldset>
   <label v-else class="bc-field">
     <span>{{ label }}</span>
@@ -47,5 +48,6 @@ onMounted(checkCount)
     </select>
     <input v-else :name v-bind="inputAttributes(field)" />
     <small v-if="field.description" class="bc-muted">{{ field.description }}</small>
+    <small v-if="refused" role="alert">{{ strings.badValue }}</small>
   </label>
 </template>

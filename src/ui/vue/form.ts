@@ -29,14 +29,18 @@ export interface FormSchema {
 export interface Field extends Property {
   name: string
   required: boolean
+  /** Whether the schema gives a default. `default` itself becomes what the user last entered. */
+  hasDefault: boolean
   choices?: { value: unknown; label: string }[]
 }
 
+/** The fields of a form's schema, in its order. */
 export function readFields({ properties = {}, required = [] }: FormSchema = {}): Field[] {
   return Object.entries(properties).map(([name, property]) => ({
     ...property,
     name,
     required: required.includes(name),
+    hasDefault: property.default != null,
     choices: readChoices(property.items ?? property),
   }))
 }
@@ -49,6 +53,9 @@ function readChoices({ enum: values, enumNames, oneOf, anyOf }: Choices): Field[
   }))
 }
 
+/** JSON Schema's years have four digits, and a browser's have six. A time is sent in UTC, a day on at most. */
+const LATEST: Record<string, string> = { date: '9999-12-31', 'date-time': '9999-12-30T23:59' }
+
 /** The attributes of an `<input>`, with which the browser checks what is typed. */
 export function inputAttributes(field: Field) {
   const { type, format = '', required, default: initial } = field
@@ -60,8 +67,9 @@ export function inputAttributes(field: Field) {
     defaultValue:
       format === 'date-time' && initial ? toLocalTime(String(initial)) : (initial ?? ''),
     step: type === 'integer' ? 1 : 'any',
-    min: field.minimum,
-    max: field.maximum,
+    // A browser counts steps from the minimum, so a fraction there would refuse every integer.
+    min: type === 'integer' && field.minimum ? Math.ceil(field.minimum) : field.minimum,
+    max: LATEST[format] ?? field.maximum,
     minlength: field.minLength,
     maxlength: field.maxLength,
     required,
@@ -77,7 +85,8 @@ function toLocalTime(instant: string): string | undefined {
 export function readAnswers(fields: Field[], form: FormData): Record<string, unknown> {
   const answers = fields.map((field, index) => {
     const entries = form.getAll(`field-${index}`).filter(Boolean).map(String)
-    return [field.name, readAnswer(field, entries)]
+    // Only `null` tells the service that the user cleared a field: an absent one gets its default.
+    return [field.name, readAnswer(field, entries) ?? (field.hasDefault ? null : undefined)]
   })
   return Object.fromEntries(answers.filter(([, answer]) => answer !== undefined))
 }

@@ -1,13 +1,12 @@
 <script setup lang="ts">
 import { computed, h, nextTick, onMounted, provide, renderSlot, shallowRef, watch } from 'vue'
 import type { Slots } from 'vue'
-import { useChatService } from '../../client/service.ts'
-import type { ChatService } from '../../client/types.ts'
 import { defaultStrings, type ChatStrings } from '../strings.ts'
 import { adoptStyles } from '../styles.ts'
 import ChatPanel from './ChatPanel.vue'
 import { WIDGET, type ToolCallView } from './context.ts'
 import IconButton from './IconButton.vue'
+import { useChatService, type ChatService } from './service.ts'
 import ToolCard from './ToolCard.vue'
 
 const props = defineProps<{
@@ -19,12 +18,16 @@ const props = defineProps<{
   theme?: 'light' | 'dark'
   /** Prompts to offer in an empty chat. */
   suggestions?: readonly string[]
+  /** Replaces any of the widget's words. */
   strings?: Partial<ChatStrings>
   /** By default, the page's shared service. */
   service?: ChatService
 }>()
 const emit = defineEmits<{ 'update:open': [open: boolean] }>()
-const slots = defineSlots<{ tool?(props: { call: ToolCallView }): unknown }>()
+const slots = defineSlots<{
+  /** Replaces a tool's card. Where it renders nothing, the default card shows. */
+  tool?(props: { call: ToolCallView }): unknown
+}>()
 
 const chat = props.service ?? useChatService()
 const words = computed(() => ({ ...defaultStrings, ...props.strings }))

@@ -1,6 +1,7 @@
 <script setup lang="ts">
 import { shallowRef } from 'vue'
-import { formatJson, humanize, textOf } from './content.ts'
+import { textOf } from '../../client/draft.ts'
+import { formatJson, humanize } from './content.ts'
 import { useWidget, type ToolCallView } from './context.ts'
 import { Icon, type IconName } from './icons.ts'
 import MediaParts from './MediaParts.vue'
@@ -25,7 +26,7 @@ const opened = shallowRef(false)
       <summary>
         <Icon :name="ICONS[call.state] ?? 'minus'" />
         <span class="bc-tool-name">{{ call.title ?? humanize(call.name) }}</span>
-        <span class="bc-muted">{{ strings[call.state] }}</span>
+        <span class="bc-muted">{{ strings[call.mayHaveRun ? 'mayHaveRun' : call.state] }}</span>
         <Icon name="chevron" />
       </summary>
       <dl v-if="opened" class="bc-values">

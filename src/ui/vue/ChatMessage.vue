@@ -1,7 +1,7 @@
 <script setup lang="ts">
 import { shallowRef } from 'vue'
+import { textOf } from '../../client/draft.ts'
 import type { Message } from '../../protocol/events.ts'
-import { textOf } from './content.ts'
 import { useWidget } from './context.ts'
 import { Icon } from './icons.ts'
 import MarkdownText from './MarkdownText.vue'

@@ -5,16 +5,15 @@ import { fill } from '../strings.ts'
 import { useWidget } from './context.ts'
 import CopyButton from './CopyButton.vue'
 import ErrorNote from './ErrorNote.vue'
-import { formMemoryOf } from './form-memory.ts'
+import { errorAtLastEdit } from './form-memory.ts'
 import IconButton from './IconButton.vue'
 
 const { chat, strings } = useWidget()
 const { status, error, notices, messages, retry } = chat
 const last = computed(() => messages.value.at(-1))
 const answer = computed(() => last.value?.role === 'assistant' && last.value.content)
-const forms = formMemoryOf(chat)
 // Once a form is edited, repeating its request would send the old values.
-const isFormEdited = computed(() => error.value === forms.editedAfter)
+const isFormEdited = computed(() => error.value === errorAtLastEdit.value)
 
 function describe(notice: (typeof notices.value)[number]): string {
   const { serverDown, historyTrimmed, contentSkipped } = strings.value

@@ -1,7 +1,7 @@
 <script setup lang="ts">
 import type { ToolCall, ToolMessage } from '@ag-ui/core'
 import { computed } from 'vue'
-import { describeCall } from '../../client/tool-calls.ts'
+import { describeCall, isInDoubt } from '../../client/tool-calls.ts'
 import { useWidget, type ToolCallView } from './context.ts'
 import PauseCard from './PauseCard.vue'
 
@@ -11,7 +11,7 @@ const props = defineProps<{
   /** Whether the call belongs to the step that is under way. */
   live: boolean
 }>()
-const { chat, toolCard: Card } = useWidget()
+const { chat, strings, toolCard: Card } = useWidget()
 
 const view = computed<ToolCallView>(() => {
   const call = describeCall(props.call, props.result)
@@ -19,6 +19,7 @@ const view = computed<ToolCallView>(() => {
   return {
     ...call,
     state,
+    mayHaveRun: (!!props.result || !props.live) && isInDoubt(props.call, props.result),
     progress: state === 'running' ? chat.progress.value[call.id] : undefined,
   }
 })
@@ -29,6 +30,7 @@ const interrupts = computed(() =>
 function stateOf(error?: string): ToolCallView['state'] {
   if (error === 'declined') return 'declined'
   if (error === 'not_run') return 'notRun'
+  if (error === 'tool_interrupted') return 'stopped'
   if (props.result) return error ? 'failed' : 'done'
   if (!props.live) return 'stopped'
   if (interrupts.value.length > 0) return 'paused'
@@ -39,5 +41,7 @@ function stateOf(error?: string): ToolCallView['state'] {
 
 <template>
   <Card :call="view" />
+  <!-- Outside the card, so that an application's own card cannot hide it. -->
+  <p v-if="view.mayHaveRun" class="bc-notice">{{ strings.checkAction }}</p>
   <PauseCard v-for="interrupt in interrupts" :key="interrupt.id" :interrupt :call="view" />
 </template>

@@ -1,0 +1,214 @@
+import type { ResumeEntry } from '@ag-ui/core'
+import { isLastEvent, type Message, type RunEvent } from '../protocol/events.ts'
+import { applyEvent } from '../protocol/transcript.ts'
+import { joinDrafts, textOf, withoutMessage } from './draft.ts'
+import { ChatError } from './errors.ts'
+import { emptyChat, interruptsOf, isAnswering, isBusy, isTyped } from './state.ts'
+import type { ChatState, Phase, Submission, TypedSubmission } from './state.ts'
+
+/** Everything that can happen to a chat. */
+export type Action =
+  /** The user or the page's code changed something that no other field depends on. */
+  | { type: 'set'; changes: Partial<Pick<ChatState, 'draft' | 'error' | 'unsent'>> }
+  /** Another thread takes this one's place. The draft stays. */
+  | { type: 'open'; threadId: string; hasThread: boolean; chatKey: string }
+  | { type: 'load' }
+  /** The service has no such thread. */
+  | { type: 'missing'; threadId: string }
+  | { type: 'answer'; answer: ResumeEntry }
+  /** The service refused the answers, as it no longer has the pause. */
+  | { type: 'pauseGone'; messages: Message[] }
+  | { type: 'submit'; submission: Submission; preview: Message[] }
+  | { type: 'event'; event: RunEvent; eventId?: string }
+  | { type: 'connection'; isUp: boolean }
+  /** The chat has stopped waiting for the service: its work is done, failed or was cancelled. */
+  | { type: 'settle'; error?: ChatError }
+
+/** A chat's state, and the way to change it. */
+export interface Store {
+  readonly state: ChatState
+  dispatch(action: Action): void
+}
+
+/** The one place where a chat changes. It is pure. */
+export function reduce(state: ChatState, action: Action): ChatState {
+  const { phase, unsent, error } = state
+  switch (action.type) {
+    case 'set':
+      return { ...state, ...action.changes }
+    case 'open': {
+      const { threadId, hasThread, chatKey } = action
+      return { ...emptyChat(threadId, chatKey, state.persist), hasThread, draft: state.draft }
+    }
+    case 'load':
+      return { ...state, phase: { name: 'loading' }, error: unsent ? error : errorAfterLoad(error) }
+    case 'missing': {
+      const { chatKey, persist, draft } = state
+      const empty = { ...emptyChat(action.threadId, chatKey, persist), draft }
+      // A first message that got no reply may still be on its way.
+      return unsent?.kind === 'message'
+        ? { ...empty, hasThread: true, unsent, error }
+        : { ...empty, error: errorAfterLoad(error) }
+    }
+    case 'answer': {
+      if (phase.name !== 'paused') return state
+      const interrupts = phase.interrupts.filter(({ id }) => id !== action.answer.interruptId)
+      const answers = [...phase.answers, action.answer]
+      return { ...state, phase: { name: 'paused', interrupts, answers } }
+    }
+    case 'pauseGone': {
+      const { messages } = action
+      return { ...state, messages, phase: { name: 'idle' }, ending: undefined, unsent: undefined }
+    }
+    case 'submit': {
+      const { submission, preview } = action
+      const isEarlierMessage = unsent?.kind === 'message' && unsent.runId !== submission.runId
+      return {
+        ...state,
+        phase: { name: 'sending', submission, preview },
+        hasThread: state.persist,
+        error: undefined,
+        // An earlier message that got no reply may yet turn up in this run's snapshot.
+        unsent: isEarlierMessage ? unsent : undefined,
+        beforeRestart: submission.kind === 'retry' ? state.beforeRestart : undefined,
+      }
+    }
+    case 'event':
+      return receive(state, action.event, action.eventId)
+    case 'connection':
+      return { ...state, phase: toRunning(phase, action.isUp ? 'running' : 'reconnecting') }
+    case 'settle':
+      return isBusy(phase.name) ? settle(state, action.error) : state
+  }
+}
+
+function receive(state: ChatState, event: RunEvent, eventId?: string): ChatState {
+  if (isLastEvent(event)) {
+    const ending = { event, eventId }
+    return event.type === 'RUN_ERROR'
+      ? { ...state, ending, error: new ChatError(event.code, event.message) }
+      : { ...state, ending, beforeRestart: undefined }
+  }
+  switch (event.type) {
+    case 'RUN_STARTED':
+      return startRun(state, event.runId)
+    case 'MESSAGES_SNAPSHOT':
+      return replaceMessages(state, event.messages, !!eventId)
+    case 'CUSTOM':
+      return event.name === 'tool_progress'
+        ? { ...state, progress: { ...state.progress, [event.value.toolCallId]: event.value } }
+        : { ...state, notices: [...state.notices, event] }
+    default: {
+      const messages = [...state.messages]
+      if (applyEvent(messages, event) === undefined) return state
+      const { beforeRestart } = state
+      const isCaughtUp =
+        beforeRestart &&
+        (event.type === 'TOOL_CALL_START' || answerLength(messages) >= answerLength(beforeRestart))
+      return { ...state, messages, beforeRestart: isCaughtUp ? undefined : beforeRestart }
+    }
+  }
+}
+
+function startRun(state: ChatState, runId: string): ChatState {
+  const { phase } = state
+  let { unsent } = state
+  // Only typed text outlives the run that it was meant to follow. A run id is good for one run.
+  if (!isTyped(unsent)) unsent = runId === state.runId ? unsent : undefined
+  else if (unsent.runId === runId) unsent = { ...unsent, runId: undefined }
+  const isRejoined = runId === state.runId && !state.ending && answerLength(state.messages) > 0
+  return {
+    ...state,
+    runId,
+    unsent,
+    beforeRestart: state.beforeRestart ?? (isRejoined ? state.messages : undefined),
+    // For a run that the page did not start, the thread's messages come next.
+    phase: isAnswering(phase.name) ? toRunning(phase) : { name: 'loading' },
+    messages: phase.name === 'sending' ? phase.preview : state.messages,
+    hasThread: state.persist,
+    ending: undefined,
+    error: errorAfterLoad(state.error),
+    progress: {},
+    notices: [],
+  }
+}
+
+/** Only the snapshot of a live run has an event id. Any other is followed by its run's ending. */
+function replaceMessages(state: ChatState, stored: Message[], isLive: boolean): ChatState {
+  // Messages that are already shown keep their identity, and so are not rendered again.
+  const messages = stored.map((message, index) => {
+    const shown = state.messages[index]
+    return shown && JSON.stringify(shown) === JSON.stringify(message) ? shown : message
+  })
+  const next = { ...state, messages, phase: isLive ? toRunning(state.phase) : state.phase }
+  if (next.beforeRestart && lastQuestion(next.beforeRestart) !== lastQuestion(messages))
+    next.beforeRestart = undefined
+  return state.unsent?.kind === 'message' ? dropIfStored(next) : next
+}
+
+function settle(state: ChatState, error = state.error): ChatState {
+  const { phase, ending, messages, beforeRestart, persist } = state
+  const interrupts = interruptsOf(state)
+  const next: ChatState = {
+    ...state,
+    error,
+    phase: interrupts.length > 0 ? { name: 'paused', interrupts, answers: [] } : { name: 'idle' },
+    beforeRestart: beforeRestart && isCutShort(messages, beforeRestart) ? beforeRestart : undefined,
+  }
+  if (phase.name === 'sending') {
+    const mayHaveArrived = phase.submission.kind === 'answers' && (error?.status ?? 500) >= 500
+    if (ending && mayHaveArrived) next.ending = { ...ending, maybeAnswered: true }
+    return takeBack(next, phase.submission)
+  }
+  // An edit is undone if its run fails, so it counts as stored only once that run has ended.
+  const submission = 'submission' in phase ? phase.submission : undefined
+  if (submission?.kind === 'edit' && !((ending || !persist) && isStored(submission, messages)))
+    return takeBack({ ...next, beforeRestart: undefined }, { ...submission, runId: undefined })
+  if (submission) return { ...next, unsent: undefined }
+  return ending ? dropIfStored(next) : next
+}
+
+/** Keeps a submission for `retry()`, and puts its text ahead of what was typed since. */
+function takeBack(state: ChatState, unsent: Submission): ChatState {
+  const draft = isTyped(unsent) ? joinDrafts(unsent.draft, state.draft) : state.draft
+  return { ...state, unsent, draft }
+}
+
+/** A message whose reply was lost may turn up in the thread. It then leaves the draft again. */
+function dropIfStored(state: ChatState): ChatState {
+  const { unsent, messages, draft } = state
+  if (!isTyped(unsent) || !isStored(unsent, messages)) return state
+  return { ...state, unsent: undefined, draft: withoutMessage(draft, unsent.draft) }
+}
+
+/** Whether the messages hold what the user typed. */
+export function isStored({ kind, id, draft }: TypedSubmission, messages: Message[]): boolean {
+  const message = messages.findLast((candidate) => candidate.id === id)
+  return message?.role === 'user' && (kind === 'message' || textOf(message.content) === draft.text)
+}
+
+/** Whether `stored` is `shown` less some or all of the text of its last answer. */
+function isCutShort(stored: Message[], shown: Message[]): boolean {
+  const kept = stored.length === shown.length ? answerLength(stored) : 0
+  return kept < answerLength(shown) && stored.every(({ id }, index) => id === shown[index]?.id)
+}
+
+function answerLength(messages: Message[]): number {
+  const last = messages.at(-1)
+  return (last?.role === 'assistant' && !last.toolCalls && last.content?.length) || 0
+}
+
+function lastQuestion(messages: Message[]): string | undefined {
+  const question = messages.findLast((message) => message.role === 'user')
+  return question && question.id + textOf(question.content)
+}
+
+/** Loading a thread clears an error, unless that error tells the user why the chat is changing. */
+function errorAfterLoad(error?: ChatError): ChatError | undefined {
+  const isConflict = error?.status === 409 || error?.status === 422
+  return isConflict || error?.code === 'owner_changed' ? error : undefined
+}
+
+function toRunning(phase: Phase, name: 'running' | 'reconnecting' = 'running'): Phase {
+  return { name, submission: 'submission' in phase ? phase.submission : undefined }
+}
