@@ -1,12 +1,12 @@
 import { execSync } from 'node:child_process'
 import { globSync, statSync } from 'node:fs'
 import { join, resolve } from 'node:path'
-import { build } from 'esbuild'
+import { build, type Plugin } from 'esbuild'
 
 export const ROOT = resolve(import.meta.dirname, '..')
 
 /** Bundles a Worker with wrangler's esbuild settings, unminified so that stack traces read well. */
-export async function bundleWorker(entry: string): Promise<string> {
+export async function bundleWorker(entry: string, plugins: Plugin[] = []): Promise<string> {
   const { outputFiles } = await build({
     entryPoints: [entry],
     absWorkingDir: ROOT,
@@ -19,6 +19,7 @@ export async function bundleWorker(entry: string): Promise<string> {
     external: ['cloudflare:*', 'node:*'],
     define: { 'process.env.NODE_ENV': '"production"' },
     logLevel: 'silent',
+    plugins,
   })
   return outputFiles.map((file) => file.text).join('')
 }
