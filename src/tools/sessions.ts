@@ -31,8 +31,8 @@ export class Sessions {
   #all: SavedSession[]
   #scope: Promise<string> | undefined
   #changed = false
-  /** Sessions that a newer one has replaced, and that are still to be ended. */
-  readonly #replaced: SavedSession[] = []
+  /** Taken out of use in this run, and still to be ended. */
+  readonly #retired: SavedSession[] = []
 
   /** @param from A store, or else the sessions of a pause. Without a store, only a pause keeps any. */
   constructor(from: SessionStore | SavedSession[], metadata: Metadata) {
@@ -66,7 +66,7 @@ export class Sessions {
   /** Takes a session out of use. `finish()` returns it among those to end. */
   retire(session: SavedSession): void {
     this.#all = this.#all.filter((saved) => saved !== session)
-    this.#replaced.push(session)
+    this.#retired.push(session)
     this.#changed = true
   }
 
@@ -74,7 +74,7 @@ export class Sessions {
   async holdUntil(expiresAt: number): Promise<SavedSession[]> {
     if (this.isEmpty) return []
     const scope = await this.#currentScope()
-    return this.#all.filter((saved) => saved.scope === scope).map((s) => ({ ...s, expiresAt }))
+    return this.#all.flatMap((saved) => (saved.scope === scope ? { ...saved, expiresAt } : []))
   }
 
   /**
@@ -92,7 +92,7 @@ export class Sessions {
     })
     this.#all = dated.filter((saved) => !hasExpired(saved)).slice(0, MAX_SESSIONS)
     if (this.#changed || this.#all.length < dated.length) this.#save()
-    return [...this.#replaced, ...dated.filter((saved) => !this.#all.includes(saved))]
+    return [...this.#retired, ...dated.filter((saved) => !this.#all.includes(saved))]
   }
 
   #save(): void {

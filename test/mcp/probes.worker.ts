@@ -1,7 +1,8 @@
 import { extractWWWAuthenticateParams } from '@modelcontextprotocol/client'
-import { createApp, type AppOptions } from '../../src/index.ts'
+import { createApp } from '../../src/index.ts'
 import { cache } from '../../src/tools/mcp/cache.ts'
 import { HttpError } from '../../src/tools/mcp/errors.ts'
+import { RIG_OPTIONS } from './rig-options.ts'
 
 // Cloudflare holds back a seventh fetch while six wait for their headers. Local workerd does not.
 const { fetch } = globalThis
@@ -14,12 +15,7 @@ globalThis.fetch = async (input, init) => {
 
 /** As `rig.worker.ts`, under Cloudflare's limit on fetches, and with `/cache` to look inside. */
 const app = createApp({
-  authenticate: ({ headers }) => ({
-    id: 'tester',
-    claims: { servers: JSON.parse(headers.get('x-servers') ?? '{}') },
-  }),
-  mcpServers: ({ user }) =>
-    user?.claims?.servers as Extract<AppOptions['mcpServers'], Record<string, unknown>>,
+  ...RIG_OPTIONS,
   onError(error) {
     if (error instanceof HttpError)
       console.log(`challenge ${JSON.stringify(extractWWWAuthenticateParams(error.response))}`)

@@ -1,15 +1,7 @@
 import { createApp } from '../../src/index.ts'
-import type { AppOptions } from '../../src/index.ts'
+import { RIG_OPTIONS } from './rig-options.ts'
 
-/** Each request names its MCP servers, so one Worker can meet a new server in every test. */
-const app = createApp({
-  authenticate: ({ headers }) => ({
-    id: 'tester',
-    claims: { servers: JSON.parse(headers.get('x-servers') ?? '{}') },
-  }),
-  mcpServers: ({ user }) =>
-    user?.claims?.servers as Extract<AppOptions['mcpServers'], Record<string, unknown>>,
-})
+const app = createApp(RIG_OPTIONS)
 
 export default app
 export const { Thread, ThreadList, Pauses } = app

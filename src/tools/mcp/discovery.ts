@@ -10,8 +10,10 @@ import type { Target } from './target.ts'
 
 /** The least time between two probes of a server that is down. */
 const PROBE_GAP_MS = 1000
-/** How long a run waits for its probe, if the server's last failure was quick or is this old. */
-const PROBE_WAIT = { ms: 500, afterMs: 15_000 }
+/** A failure that took less than this was quick. It is also how long a run may wait for its probe. */
+const QUICK_MS = 500
+/** A failure this old may well be over, however slow it was. */
+const OLD_FAILURE_MS = 15_000
 
 /**
  * What a run gets to know of a server: from this isolate's cache if that is fresh, and else from
@@ -25,7 +27,7 @@ export async function discover(
 ): Promise<CacheEntry> {
   const { target } = connection
   const entry = cache.get(target.cacheKey)
-  if (entry?.failure && !force) {
+  if (entry?.failure && !force && !isWorthConfirming(entry)) {
     const probed = await probe(target, entry.failure, context)
     if (probed && !probed.failure) connection.protocol = probed.protocol
     return probed ?? entry
@@ -83,8 +85,12 @@ function isFresh(target: Target, entry: CacheEntry): boolean {
 
 /** Only a handshake can tell that a server has gained tools, or the modern revision. */
 function canSkipHandshake(entry: CacheEntry): boolean {
-  const { protocol, inDoubt, failure } = entry
-  return Boolean(protocol?.hasTools) && !inDoubt && !failure && !isRecheckDue(entry)
+  return Boolean(entry.protocol?.hasTools) && !entry.inDoubt && !isRecheckDue(entry)
+}
+
+/** An unconfirmed list makes users approve reads, which is worse than waiting for a quick server. */
+function isWorthConfirming({ listing, failure }: CacheEntry): boolean {
+  return Boolean(listing && failure && failure.tookMs < QUICK_MS && failure.retryAt <= Date.now())
 }
 
 function isRecheckDue({ protocol }: CacheEntry): boolean {
@@ -97,7 +103,9 @@ function afterFailure(
   startedAt: number,
 ): CacheEntry {
   const now = Date.now()
-  const failure = { fault, failedAt: now, tookMs: now - startedAt, retryAt: now + PROBE_GAP_MS }
+  const wasWorking = entry?.listing && !entry.failure
+  const retryAt = wasWorking ? now : now + PROBE_GAP_MS
+  const failure = { fault, failedAt: now, tookMs: now - startedAt, retryAt }
   // A caller who has lost access must not go on seeing the tools.
   return fault === 'unauthorized' ? { failure } : { ...entry, failure }
 }
@@ -143,7 +151,6 @@ async function probe(
   const { signal } = new AbortController()
   const probing = context.queue.inBackground(() => refresh(connection, { ...context, signal }))
   context.waitUntil(probing.then(() => connection.close()))
-  const isWorthWaiting =
-    failure.tookMs < PROBE_WAIT.ms || now - failure.failedAt > PROBE_WAIT.afterMs
-  return isWorthWaiting ? within(PROBE_WAIT.ms, probing, () => undefined) : undefined
+  const isWorthWaiting = failure.tookMs < QUICK_MS || now - failure.failedAt > OLD_FAILURE_MS
+  return isWorthWaiting ? within(QUICK_MS, probing, () => undefined) : undefined
 }
