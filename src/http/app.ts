@@ -76,6 +76,8 @@ export function createApp<Env extends object = Record<string, unknown>>(
     .route('/threads', threadRoutes)
     .notFound(() => new Refusal(404, 'not_found', 'No such route.').toResponse())
     .onError(async (error, c) => {
+      // What was read is garbage now, and discarding the rest can take a while.
+      c.var.memory?.shrinkTo(0)
       await discardBody(c.req.raw, error)
       return problemResponse(error, configFor(options, c.env), c.executionCtx)
     })

@@ -3,12 +3,15 @@ import { join } from 'node:path'
 import { DatabaseSync } from 'node:sqlite'
 import { serialize } from 'node:v8'
 import { expect, test } from 'vitest'
+import { splitIntoRows } from '../../src/storage/rows.ts'
+import { withoutTimes } from '../support/event-stream.ts'
 import { createClient, readProblem, startStack } from '../support/index.ts'
 import { AUTH, authorization, keyHolder, metadata, tools } from './fixtures/scene.ts'
 import { databaseFiles, readStorage, storageFolder } from './storage.ts'
 import { approve, listedIds, listThreads, threadOf } from './threads.ts'
 
 const FIXTURES = join(import.meta.dirname, 'fixtures')
+const VERSIONS = globSync('v*', { cwd: FIXTURES })
 
 function copyOf(version) {
   const persist = storageFolder()
@@ -29,11 +32,11 @@ const agentAnswer = ([interrupt]) => ({
   headers: keyHolder,
 })
 
-test.each(globSync('v*', { cwd: FIXTURES }))('data of %s opens, reads and runs', async (name) => {
+test.each(VERSIONS)('data of %s opens, reads and runs', async (name) => {
   const { persist, events, ids, ...expected } = copyOf(name)
   const { stack, owner, thread } = await startOn(persist)
-  const { messages } = expected.thread
-  expect(await thread.messages()).toEqual(messages)
+  expect(await thread.stored()).toEqual(expected.thread.messages)
+  const messages = withoutTimes(expected.thread.messages)
   expect(await listThreads(owner)).toEqual(expected.list)
   expect(await (await thread.follow(ids[0])).drain()).toEqual(events.slice(1))
   const { interrupts, last } = await thread.reload()
@@ -54,6 +57,61 @@ test.each(globSync('v*', { cwd: FIXTURES }))('data of %s opens, reads and runs',
   expect(stack.servers.crm.calls).toMatchObject(
     Array(2).fill({ name: 'save', arguments: { note: 'recorded' }, metadata }),
   )
+})
+
+test.each(VERSIONS)('the last turn of %s can be retried and edited', async (name) => {
+  for (const content of ['Save it', 'Drop it']) {
+    const { persist, thread: expected } = copyOf(name)
+    const { stack, thread } = await startOn(persist)
+    const [first, asked] = expected.messages.filter(({ role }) => role === 'user')
+    // Version 1 did not say that its first turn only read.
+    if (name === 'v1')
+      expect((await thread.refusal({ messages: [{ ...first, content }] })).code).toBe('has_effects')
+    const run = await thread.run({ messages: [{ ...asked, content }] })
+    const earlier = withoutTimes(expected.messages.slice(0, expected.messages.lastIndexOf(asked)))
+    expect(await thread.messages()).toMatchObject([...earlier, { content }, ...run.messages])
+    expect(stack.servers.crm.calls).toEqual([])
+  }
+})
+
+/** Changes the thread of the version 1 fixture, as that version would have. */
+function changeV1(change) {
+  const copy = copyOf('v1')
+  const file = databaseFiles(copy.persist).find((name) => name.includes('-Thread/'))
+  using db = new DatabaseSync(join(copy.persist, file))
+  change(db)
+  return copy
+}
+
+test('the media of version 1 moves out of its messages, and stays whole', async () => {
+  const image = (value) => ({
+    type: 'image',
+    source: { type: 'data', value, mimeType: 'image/png' },
+  })
+  const { messages } = copyOf('v1').thread
+  messages[0].content = [{ type: 'text', text: 'Find it' }, image('QUJD'.repeat(400_000))]
+  messages[3].content = [image('REVG')]
+  const { persist } = changeV1((db) => {
+    for (const index of [0, 3]) {
+      const { id, role } = messages[index]
+      const put = db.prepare('REPLACE INTO messages VALUES (?, ?, ?, ?, ?)')
+      for (const [part, json] of splitIntoRows(JSON.stringify(messages[index])).entries())
+        put.run(index + 1, part, JSON.stringify(id), role, json)
+    }
+  })
+  const { owner, thread } = await startOn(persist)
+  const refs = await thread.stored('?media=refs')
+  expect(JSON.stringify(refs).length).toBeLessThan(3000)
+  expect(await (await owner.request(refs[3].content[0].source.value)).text()).toBe('DEF')
+  expect(await thread.stored()).toEqual(messages)
+})
+
+test('a call that version 1 left open in a live run may have run', async () => {
+  const { persist } = changeV1((db) =>
+    db.exec("UPDATE latest_run SET json = json_remove(json, '$.ending') WHERE aspect = 'state'"),
+  )
+  const { messages, ending } = await (await startOn(persist)).thread.reload()
+  expect([ending, messages.at(-1).metadata.error]).toEqual(['run_interrupted', 'tool_interrupted'])
 })
 
 test('data of a later version is refused clearly, and left untouched', async () => {
