@@ -18,7 +18,7 @@ const MAX_LOG_CHARS = 500_000
 
 const PAGE_BYTES = 4096
 /** SQLite gives each table and index a page, even when it is empty. */
-const EMPTY_BYTES = 12 * PAGE_BYTES
+const EMPTY_BYTES = 11 * PAGE_BYTES
 
 /** What the table `latest_run` holds: one text for each. */
 type Aspect = 'state' | 'events' | 'sessions'

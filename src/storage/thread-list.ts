@@ -9,7 +9,6 @@ const RESERVATION_MS = 10_000
 /** How many threads one step of a sweep asks. */
 const SWEEP_BATCH = 50
 
-const TOTAL_KEY = 'bytes'
 const SWEEP_KEY = 'sweep'
 
 /** The reply to `GET /threads`. */
@@ -42,10 +41,12 @@ export class ThreadList extends DurableObject<object> {
   readonly #config = configFor({}, this.env)
   /** Bytes that threads are about to store, so that requests which race cannot all fit. */
   readonly #reserved = new Map<string, { bytes: number; until: number }>()
+  #totalBytes: number | undefined
 
   /** Notes a thread's activity and size, and keeps its first title. Returns the owner's total. */
   touch(id: string, title: string, time: number, bytes = 0): number {
-    const before = this.#db.number('SELECT bytes FROM threads WHERE id = ?', id) ?? 0
+    const others =
+      this.#total() - (this.#db.number('SELECT bytes FROM threads WHERE id = ?', id) ?? 0)
     this.#db.write(
       `INSERT INTO threads VALUES (?1, ?2, ?3, ?3, ?4) ON CONFLICT (id) DO UPDATE
        SET updated_at = max(updated_at, ?3), title = iif(title = '', ?2, title), bytes = ?4`,
@@ -55,7 +56,7 @@ export class ThreadList extends DurableObject<object> {
       bytes,
     )
     this.#reserved.delete(id)
-    return this.#addToTotal(bytes - before)
+    return (this.#totalBytes = others + bytes)
   }
 
   /** Whether a thread may store more bytes. They count until its next `touch`. */
@@ -96,8 +97,8 @@ export class ThreadList extends DurableObject<object> {
 
   async remove(id: string): Promise<void> {
     const bytes = this.#db.number('DELETE FROM threads WHERE id = ? RETURNING bytes', id) ?? 0
-    if (this.#db.number('SELECT 1 FROM threads LIMIT 1')) this.#addToTotal(-bytes)
-    else await this.#db.erase()
+    if (this.#totalBytes) this.#totalBytes -= bytes
+    if (this.#isEmpty()) await this.#db.erase()
   }
 
   override async alarm(): Promise<void> {
@@ -128,18 +129,17 @@ export class ThreadList extends DurableObject<object> {
       }),
     )
     const last = rows[SWEEP_BATCH - 1]
-    if (!last || !this.#db.number('SELECT 1 FROM threads LIMIT 1')) return
+    if (!last || this.#isEmpty()) return
     this.ctx.storage.kv.put<Sweep>(SWEEP_KEY, { owner, before: last.updated_at, beforeId: last.id })
     await this.ctx.storage.setAlarm(Date.now())
   }
 
-  #total(): number {
-    return this.ctx.storage.kv.get<number>(TOTAL_KEY) ?? 0
+  #isEmpty(): boolean {
+    return this.#db.query('SELECT 1 FROM threads LIMIT 1').length === 0
   }
 
-  #addToTotal(bytes: number): number {
-    const total = this.#total() + bytes
-    if (bytes !== 0) this.ctx.storage.kv.put(TOTAL_KEY, total)
-    return total
+  /** Added up once, and then kept in step, as storing it would cost a row for each run. */
+  #total(): number {
+    return (this.#totalBytes ??= this.#db.number('SELECT sum(bytes) FROM threads') ?? 0)
   }
 }

@@ -59,9 +59,8 @@ const stack = await startStack({
 })
 
 /** Returns the run as the referee passed it, unless its client left /agent. */
-async function play(index) {
+async function play(index, thread) {
   const { route, leaves, stops } = plans[index]
-  const thread = threadOf(stack)
   const input = { prompt: `prompt-${index}`, metadata: metadataOf(index) }
   const stream = await stack.open({ ...input, route, threadId: thread.id, runId: `${index}` })
   if (leaves) {
@@ -81,7 +80,12 @@ test(`${RUNS} runs among faults stay valid and apart, and leave nothing open`, a
   const runs = []
   const waiting = plans.keys()
   const lane = async () => {
-    for (const index of waiting) runs[index] = await play(index)
+    for (const index of waiting) {
+      const thread = threadOf(stack)
+      runs[index] = await play(index, thread)
+      // A thread keeps its MCP sessions until it is deleted, or they have been idle for a while.
+      if (plans[index].route === 'threads') await thread.delete()
+    }
   }
   await Promise.all(Array.from({ length: AT_ONCE }, lane))
   const { model, logs } = stack
