@@ -38,13 +38,14 @@ export async function send(session: Session, draft: Draft, editedId?: string): P
   }
 }
 
-/** Replaces a user message. It keeps its images unless others are given. */
+/** Replaces a user message. It keeps its attachments unless others are given. */
 export async function edit(session: Session, id: string, text: string, images?: ImagePart[]) {
   const message = session.chats.current().store.state.messages.find((each) => each.id === id)
   if (message?.role !== 'user')
     throw new ChatError('not_found', 'This chat has no user message with that id.')
   const { content } = message
-  const own = typeof content === 'string' ? [] : content.filter((part) => part.type === 'image')
+  const parts = typeof content === 'string' ? [] : content
+  const own = parts.filter(({ type }) => type !== 'text') as ImagePart[]
   const draft = { text, images: images ?? own }
   if (!isSameDraft(draft, { text: textOf(content), images: own })) await send(session, draft, id)
 }
@@ -65,7 +66,8 @@ export async function retry(session: Session) {
   const { chatKey, phase, unsent, draft, error } = chat.store.state
   if (session.isClosed() || isAnswering(phase.name)) return
 
-  if (isTyped(unsent) && (error || !isBlank(draft))) {
+  // With no error in view, the user is not asking for an edit again, which would remove messages.
+  if (isTyped(unsent) && (error || (unsent.kind === 'message' && !isBlank(draft)))) {
     // The user may have changed or deleted the message since it came back.
     chat.set({ error: undefined })
     return send(session, draft, unsent.kind === 'edit' ? unsent.id : undefined)

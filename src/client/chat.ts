@@ -70,6 +70,7 @@ export function createChat(state: ChatState, host: ChatHost) {
 
     try {
       if (context instanceof ChatError) throw context
+      // Throws for an edit that would remove a write.
       plan(state, submission)
     } catch (error) {
       set({ draft: joinDrafts(draft, rest), unsent: submission, error: error as ChatError })
@@ -95,9 +96,11 @@ export function createChat(state: ChatState, host: ChatHost) {
     const { ending, persist, messages, phase } = state
     if (!ending || phase.name !== 'paused') return
     const maybeAnswered = ending.maybeAnswered || code === 'unknown_interrupt'
-    const closed = persist
-      ? messages
-      : closeCalls({ ...state, ending: { ...ending, maybeAnswered } })
+    // What became of an answered call is in the stored thread, which is being loaded.
+    const closed =
+      persist && maybeAnswered
+        ? messages
+        : closeCalls({ ...state, ending: { ...ending, maybeAnswered } })
     dispatch({ type: 'pauseGone', messages: closed })
   }
 
@@ -124,7 +127,7 @@ export function createChat(state: ChatState, host: ChatHost) {
     const { phase, unsent, hasThread, ending, messages } = state
     if (isBusy(phase.name)) return
     const repeated = unsent && !isTyped(unsent) ? unsent : undefined
-    if (!repeated && hasThread && !ending) return runner.refresh()
+    if (!repeated && hasThread && !ending?.eventId) return runner.refresh()
     if (!messages.some(({ role }) => role === 'user')) return
     const submission = repeated ?? retryOf(state)
     const isWholeTurn = plan(state, submission).preview.at(-1)?.role === 'user'
@@ -147,7 +150,7 @@ export function createChat(state: ChatState, host: ChatHost) {
 
   /** Moves what the user has typed to the end of another chat's draft. */
   function handOver(heir: { store: Store }) {
-    runner.cancel()
+    suspend()
     const { draft, unsent } = state
     const theirs = heir.store.state
     const changes = {

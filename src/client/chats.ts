@@ -197,7 +197,7 @@ export function createChats(host: ChatsHost) {
 
   return {
     current: () => (shown ?? entryAt(currentPlace())).chat,
-    at: (place: Place) => entryAt(place).chat,
+    at: (place: Place, owner?: Owner) => entryAt(place, owner).chat,
     currentPlace,
     show,
     impose,

@@ -8,7 +8,7 @@ import { openStorage, readTabNews } from './storage.ts'
 import type { ChatClient, ChatOptions, ChatSnapshot, ToolCallInfo } from './types.ts'
 
 /** What a binding knows of the place where its client lives. */
-export interface Environment {
+interface Environment {
   /** The service's address if `url` is not given. */
   defaultUrl?: string
   /** While this is false, the client does not connect: on a server, say, or in a removed element. */
@@ -16,18 +16,27 @@ export interface Environment {
 }
 
 /**
- * Makes a chat client. It does nothing until you call `initialize()`.
+ * Makes a chat client.
  *
+ * @param options Passed to `initialize()`. Without them, the client does nothing until you call that.
  * @example
  * ```ts
- * const chat = createChatClient()
- * chat.initialize({ url: 'https://assistant.example.com', token: () => auth.getToken() })
- * const stop = chat.subscribe(() => render(chat.getSnapshot()))
+ * const chat = createChatClient({ url: 'https://assistant.example.com', token: getToken })
+ * const unsubscribe = chat.subscribe(() => render(chat.getSnapshot()))
  * await chat.send('Hello')
  * ```
  */
-export function createChatClient(environment: Environment = {}): ChatClient {
-  const { defaultUrl = '', canConnect = () => true } = environment
+export function createChatClient(options?: ChatOptions): ChatClient {
+  const client = createClient({})
+  if (options) client.initialize(options)
+  return client
+}
+
+/** A client for one of this package's bindings. */
+export function createClient({
+  defaultUrl = '',
+  canConnect = () => true,
+}: Environment): ChatClient {
   const storage = openStorage()
   const subscribers = new Set<() => void>()
   const resultListeners = new Set<(call: ToolCallInfo) => void>()

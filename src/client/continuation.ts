@@ -2,7 +2,7 @@ import { unlessAborted } from './async.ts'
 import { ChatError } from './errors.ts'
 import { isStored, type Store } from './reducer.ts'
 import { ownRuns, type Turn } from './runs.ts'
-import { outcomeOf, type ChatState, type Submission } from './state.ts'
+import { outcomeOf, submissionOf, type ChatState, type Submission } from './state.ts'
 import { isInDoubt, pairCalls, runPageTool } from './tool-calls.ts'
 import type { PageTool } from './types.ts'
 
@@ -25,13 +25,13 @@ export async function continueTurn(
   store: Store,
   host: ContinuationHost,
   signal: AbortSignal,
-): Promise<[Submission, Turn] | undefined> {
+): Promise<{ submission: Submission; turn: Turn } | undefined> {
   const { state } = store
   const run = ownRuns.get(state.runId)
   if (signal.aborted || !run?.mayContinue) return undefined
   if (canResumeAfterRestart(state) && run.restarts < MAX_RESTARTS) {
     run.mayContinue = false
-    return [retryOf(state), { ...run, restarts: run.restarts + 1 }]
+    return { submission: retryOf(state), turn: { ...run, restarts: run.restarts + 1 } }
   }
 
   const outcome = outcomeOf(state)
@@ -50,10 +50,8 @@ export async function continueTurn(
       .filter(({ id }) => pending.includes(id))
       .map((call) => runPageTool(call, host.tools(), signal)),
   )
-  return [
-    { kind: 'results', results },
-    { ...run, pageToolRounds: run.pageToolRounds + 1 },
-  ]
+  const turn = { ...run, pageToolRounds: run.pageToolRounds + 1 }
+  return { submission: { kind: 'results', results }, turn }
 }
 
 /** A retry of the latest turn. One that broke off goes on from its last tool result. */
@@ -67,7 +65,7 @@ export function retryOf(state: ChatState): Submission & { kind: 'retry' } {
 /** If a write of the turn may have run, the user decides what happens next. */
 function canResumeAfterRestart({ ending, phase, messages }: ChatState): boolean {
   if (ending?.event.type !== 'RUN_ERROR' || ending.event.code !== 'run_interrupted') return false
-  const submission = 'submission' in phase ? phase.submission : undefined
+  const submission = submissionOf(phase)
   // The restart undid this edit, so a retry would answer the old message.
   if (submission?.kind === 'edit' && !isStored(submission, messages)) return false
   const turn = messages.slice(messages.findLastIndex(({ role }) => role === 'user'))

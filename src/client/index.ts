@@ -12,6 +12,6 @@
  * ```
  * @module
  */
-export { createChatClient, type Environment } from './client.ts'
+export { createChatClient } from './client.ts'
 export { ChatError, type ChatErrorCode } from './errors.ts'
 export type * from './types.ts'

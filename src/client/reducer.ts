@@ -3,7 +3,7 @@ import { isLastEvent, type Message, type RunEvent } from '../protocol/events.ts'
 import { applyEvent } from '../protocol/transcript.ts'
 import { joinDrafts, textOf, withoutMessage } from './draft.ts'
 import { ChatError } from './errors.ts'
-import { emptyChat, interruptsOf, isAnswering, isBusy, isTyped } from './state.ts'
+import { emptyChat, interruptsOf, isAnswering, isBusy, isTyped, submissionOf } from './state.ts'
 import type { ChatState, Phase, Submission, TypedSubmission } from './state.ts'
 
 /** Everything that can happen to a chat. */
@@ -112,15 +112,12 @@ function receive(state: ChatState, event: RunEvent, eventId?: string): ChatState
 
 function startRun(state: ChatState, runId: string): ChatState {
   const { phase } = state
-  let { unsent } = state
-  // Only typed text outlives the run that it was meant to follow. A run id is good for one run.
-  if (!isTyped(unsent)) unsent = runId === state.runId ? unsent : undefined
-  else if (unsent.runId === runId) unsent = { ...unsent, runId: undefined }
+  // The page was cut off in this run's answer. If the cause was a restart, the thread has less of it.
   const isRejoined = runId === state.runId && !state.ending && answerLength(state.messages) > 0
   return {
     ...state,
     runId,
-    unsent,
+    unsent: unsentAfterRun(state, runId),
     beforeRestart: state.beforeRestart ?? (isRejoined ? state.messages : undefined),
     // For a run that the page did not start, the thread's messages come next.
     phase: isAnswering(phase.name) ? toRunning(phase) : { name: 'loading' },
@@ -131,6 +128,14 @@ function startRun(state: ChatState, runId: string): ChatState {
     progress: {},
     notices: [],
   }
+}
+
+/** What is left to repeat once the page has heard of a run. */
+function unsentAfterRun({ unsent, runId: knownRunId }: ChatState, runId: string) {
+  // It did arrive. Whether its text was stored shows next, but its run id is used up.
+  if (isTyped(unsent) && unsent.runId === runId) return { ...unsent, runId: undefined }
+  // A message fits after any run. All else was about the thread as it was.
+  return unsent?.kind === 'message' || runId === (knownRunId ?? runId) ? unsent : undefined
 }
 
 /** Only the snapshot of a live run has an event id. Any other is followed by its run's ending. */
@@ -161,8 +166,9 @@ function settle(state: ChatState, error = state.error): ChatState {
     return takeBack(next, phase.submission)
   }
   // An edit is undone if its run fails, so it counts as stored only once that run has ended.
-  const submission = 'submission' in phase ? phase.submission : undefined
-  if (submission?.kind === 'edit' && !((ending || !persist) && isStored(submission, messages)))
+  const submission = submissionOf(phase)
+  const hasEnded = !!ending || !persist
+  if (submission?.kind === 'edit' && !(hasEnded && isStored(submission, messages)))
     return takeBack({ ...next, beforeRestart: undefined }, { ...submission, runId: undefined })
   if (submission) return { ...next, unsent: undefined }
   return ending ? dropIfStored(next) : next
@@ -210,5 +216,5 @@ function errorAfterLoad(error?: ChatError): ChatError | undefined {
 }
 
 function toRunning(phase: Phase, name: 'running' | 'reconnecting' = 'running'): Phase {
-  return { name, submission: 'submission' in phase ? phase.submission : undefined }
+  return { name, submission: submissionOf(phase) }
 }

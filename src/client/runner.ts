@@ -1,4 +1,3 @@
-import type { RunEvent } from '../protocol/events.ts'
 import { unlessAborted, within } from './async.ts'
 import { continueTurn, type ContinuationHost } from './continuation.ts'
 import { toChatError, type ChatError } from './errors.ts'
@@ -13,6 +12,9 @@ import { withoutToolMedia } from './tool-calls.ts'
 
 /** How long Stop waits for the service before the page stops listening to it. */
 const STOP_WAIT_MS = 3000
+/** The `Last-Event-ID` of a page that takes its thread for new, and of one that has lost track. */
+const NO_ENDING = 'none'
+const UNKNOWN_ENDING = 'unknown'
 
 /** What a runner needs from the client. */
 export interface RunnerHost extends ContinuationHost {
@@ -44,7 +46,11 @@ export function createRunner(store: Store, host: RunnerHost) {
     const { signal } = own.controller
     async function work() {
       await first(own)
-      for (let next; (next = await continueTurn(store, host, signal));) await post(own, ...next)
+      for (;;) {
+        const next = await continueTurn(store, host, signal)
+        if (!next) return
+        await post(own, next.submission, next.turn)
+      }
     }
     return (own.done = unlessAborted(work(), signal)
       .then(() => undefined, toChatError)
@@ -75,15 +81,15 @@ export function createRunner(store: Store, host: RunnerHost) {
   }
 
   function stream({ controller: { signal } }: Task, input?: object, onStart?: () => void) {
-    const { persist, threadId, ending } = store.state
+    const { persist, threadId, ending, messages } = store.state
     return streamRun({
       request,
       signal,
       input,
       threadId: persist ? threadId : undefined,
-      after: ending?.eventId,
+      after: ending?.eventId ?? (input && (messages.length > 0 ? UNKNOWN_ENDING : NO_ENDING)),
       onConnection: (isUp) => dispatch({ type: 'connection', isUp }),
-      onEvent(event: RunEvent, eventId) {
+      onEvent(event, eventId) {
         dispatch({ type: 'event', event, eventId })
         if (event.type === 'RUN_STARTED') onStart?.()
       },

@@ -84,9 +84,10 @@ export function createSession(host: SessionHost) {
 
   /** Tells the user why their request was not sent. */
   function explainSwitch(intended: Owner) {
+    const place = chats.currentPlace()
     const isSignedOut = owners.current() === owners.guest
     // The guest's draft returns to this owner with their token, so it can stay in view.
-    if (isSignedOut) chats.handOver(intended, owners.guest)
+    if (isSignedOut) chats.at(place, intended).handOver(chats.at(place))
     const error = isSignedOut
       ? new ChatError('unauthorized', 'The token is missing.', 401)
       : new ChatError('owner_changed', 'The token now names another owner.')

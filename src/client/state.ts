@@ -95,6 +95,9 @@ export const isAnswering = (name: Phase['name']) => isBusy(name) && name !== 'lo
 export const isTyped = (submission?: Submission): submission is TypedSubmission =>
   submission?.kind === 'message' || submission?.kind === 'edit'
 
+/** The submission that a chat is busy with, if this page made it. */
+export const submissionOf = (phase: Phase) => ('submission' in phase ? phase.submission : undefined)
+
 /** How the latest run ended, unless it failed. */
 export const outcomeOf = ({ ending }: ChatState) =>
   ending?.event.type === 'RUN_FINISHED' ? ending.event.outcome : undefined

@@ -25,7 +25,7 @@ interface StreamOptions {
 export async function streamRun(options: StreamOptions): Promise<void> {
   const { request, signal, threadId, input, after } = options
   let started = false
-  let lastEventId = after ?? (input && 'none')
+  let lastEventId = after
   let failures = 0
   function onEvent(event: RunEvent, id?: string) {
     if (!started) lastEventId = undefined

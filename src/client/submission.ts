@@ -9,7 +9,8 @@ import { toResultMessage } from '../protocol/transcript.ts'
 import { toUserMessage } from './draft.ts'
 import { ChatError } from './errors.ts'
 import { randomId } from './ids.ts'
-import { interruptsOf, type ChatState, type Submission } from './state.ts'
+import { interruptsOf, submissionOf, type ChatState, type Submission } from './state.ts'
+import { describeCall } from './tool-calls.ts'
 
 /** A submission, worked out against the chat's messages. */
 export interface Plan {
@@ -56,7 +57,9 @@ export function plan(state: ChatState, submission: Submission): Plan {
 /** The chat's messages, with a result for each call that will not get one from the service. */
 export function closeCalls(state: ChatState): Message[] {
   const approvals = state.ending?.maybeAnswered ? [] : interruptsOf(state).filter(isApproval)
-  const mayBeSent = ({ id }: ToolCall) => !approvals.some(({ toolCallId }) => toolCallId === id)
+  // A call is not sent while it waits for approval, or before its arguments are whole.
+  const mayBeSent = (call: ToolCall) =>
+    !approvals.some(({ toolCallId }) => toolCallId === call.id) && !!describeCall(call).args
   const results = openCalls(state.messages.toReversed()).map((call) =>
     toResultMessage(unfinishedResult(call.id, mayBeSent(call), randomId())),
   )
@@ -70,7 +73,7 @@ export function closeCalls(state: ChatState): Message[] {
 export function afterBrokenRun(state: ChatState, { preview, original }: Plan, failed: boolean) {
   const messages = closeCalls(state)
   const made = messages.slice(preview.length)
-  const isRetry = 'submission' in state.phase && state.phase.submission?.kind === 'retry'
+  const isRetry = submissionOf(state.phase)?.kind === 'retry'
   const isUndone = failed ? !hasSentWrite(made.toReversed()) : isRetry && made.length === 0
   return original && isUndone ? original : messages
 }

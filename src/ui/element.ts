@@ -12,7 +12,7 @@
  */
 import { h, render } from 'vue'
 import { inBrowser } from '../client/browser.ts'
-import { createChatClient } from '../client/client.ts'
+import { createClient } from '../client/client.ts'
 import type { ChatStrings } from './strings.ts'
 import ChatWidget from './vue/ChatWidget.vue'
 import { toService, type ChatService } from './vue/service.ts'
@@ -34,7 +34,7 @@ export class BackchannelChat extends Base {
   #isRemoved = false
   /** The chat's state, and all of its methods. */
   readonly service: ChatService = toService(
-    createChatClient({ defaultUrl, canConnect: () => !this.#isRemoved }),
+    createClient({ defaultUrl, canConnect: () => !this.#isRemoved }),
   )
   /** Sets options. Call it as often as you like. */
   readonly initialize = this.service.initialize

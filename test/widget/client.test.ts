@@ -1,5 +1,6 @@
 import * as fc from 'fast-check'
 import { expect, test, vi } from 'vitest'
+import { createClient } from '../../src/client/client.ts'
 import { joinDrafts, withoutMessage } from '../../src/client/draft.ts'
 import { createChatClient } from '../../src/client/index.ts'
 import { describeCall } from '../../src/client/tool-calls.ts'
@@ -12,11 +13,7 @@ const PICTURE = {
 }
 const stack = await startStack({ servers: { crm: {} } })
 
-function open(options = {}) {
-  const client = createChatClient()
-  client.initialize({ url: stack.url, ...options })
-  return client
-}
+const open = (options = {}) => createChatClient({ url: stack.url, ...options })
 
 test('a snapshot, and each part of it, keeps its identity until it changes', async () => {
   const client = open()
@@ -93,9 +90,9 @@ test('a stored chat holds references to its media, and only those are fetched', 
   expect(stack.model.requests.map(({ raw }) => raw.includes(dataUrl))).toEqual([true, true, true])
 })
 
-test('a disconnected client sends nothing until it connects again', async () => {
+test('the client of a removed element sends nothing', async () => {
   using fetch = vi.spyOn(globalThis, 'fetch')
-  const client = createChatClient({ defaultUrl: stack.url, canConnect: () => false })
+  const client = createClient({ defaultUrl: stack.url, canConnect: () => false })
   client.disconnect()
   await expect(client.send('Go')).rejects.toMatchObject({ code: 'disconnected' })
   expect([client.getSnapshot().draft.text, fetch.mock.calls]).toEqual(['Go', []])

@@ -107,6 +107,7 @@ test('a retry whose reply was lost is joined, not repeated', async () => {
 test("another device's turns show by the next send, and an edit cannot remove them unseen", async () => {
   const [phone, laptop] = [0, 1].map(() => openDevice({ threadId: 'shared' }))
   const asked = (tab) => view(tab).contents.filter((text) => text !== 'Done.')
+  await laptop.settle()
   await phone.client.send('One')
   await laptop.client.send('Two')
   expect(asked(laptop)).toEqual(['One', 'Two'])
@@ -115,6 +116,48 @@ test("another device's turns show by the next send, and an edit cannot remove th
   await expect.poll(() => asked(phone)).toEqual(['One', 'Two'])
   expect(view(phone)).toMatchObject({ draft: 'First', error: 'thread_changed' })
 })
+
+test('a chat that was deleted elsewhere is gone by the next send, even if this page lost track', async () => {
+  const [phone, laptop] = [0, 1].map(() => openDevice({ threadId: 'deleted' }))
+  await laptop.settle()
+  model.script = steps(heldReply().pieces)
+  void phone.client.send('One')
+  await expect.poll(() => view(phone).contents).toHaveLength(2)
+  phone.client.disconnect()
+  await laptop.client.deleteChat('deleted')
+  model.script = steps()
+  await phone.client.send('Two')
+  expect(view(phone).contents).toEqual(['Two', 'Done.'])
+})
+
+test('Try again does not repeat a failed edit once the chat has gone on', async () => {
+  const [phone, laptop] = [0, 1].map(() => openDevice({ threadId: 'moved-on' }))
+  await laptop.settle()
+  await phone.client.send('One')
+  model.script = steps(['So far', { fault: 'end' }])
+  await phone.client.edit(snapshot(phone).messages[0].id, 'First')
+  await laptop.client.send('Two')
+  phone.dispatch('focus')
+  await expect.poll(() => view(phone)).toMatchObject({ contents: { length: 4 }, status: 'idle' })
+  model.script = steps()
+  await phone.client.retry()
+  expect(view(phone)).toMatchObject({ contents: ['One', 'Done.', 'Two', 'Done.'], draft: 'First' })
+})
+
+test.each([true, false])(
+  'an approval that has expired did not run (persist: %s)',
+  async (persist) => {
+    model.script = steps(WRITE)
+    const tab = openDevice({ persist })
+    await tab.client.send('Pay')
+    const expired = () => Response.json({ code: 'interrupt_expired' }, { status: 422 })
+    tab.fault = ({ method }) => (method === 'POST' ? expired() : undefined)
+    await approve(tab)
+    await tab.settle()
+    expect(view(tab)).toMatchObject({ status: 'idle', error: 'interrupt_expired' })
+    expect(snapshot(tab).messages[2].metadata.error).toBe('not_run')
+  },
+)
 
 /** Starts an answer whose connection breaks, and whose next `count` reconnects get no headers. */
 async function hangReconnects(tab, count) {

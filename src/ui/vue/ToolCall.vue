@@ -1,6 +1,7 @@
 <script setup lang="ts">
 import type { ToolCall, ToolMessage } from '@ag-ui/core'
 import { computed } from 'vue'
+import { isBusy } from '../../client/state.ts'
 import { describeCall, isInDoubt } from '../../client/tool-calls.ts'
 import { useWidget, type ToolCallView } from './context.ts'
 import PauseCard from './PauseCard.vue'
@@ -19,13 +20,16 @@ const view = computed<ToolCallView>(() => {
   return {
     ...call,
     state,
-    mayHaveRun: (!!props.result || !props.live) && isInDoubt(props.call, props.result),
+    mayHaveRun: isInDoubt(props.call, props.result) && (!!props.result || isOver()),
     progress: state === 'running' ? chat.progress.value[call.id] : undefined,
   }
 })
 const interrupts = computed(() =>
   props.live ? chat.interrupts.value.filter(({ toolCallId }) => toolCallId === props.call.id) : [],
 )
+
+/** While a run is starting, the result of a call that was left waiting may be on its way. */
+const isOver = () => !props.live && !isBusy(chat.status.value)
 
 function stateOf(error?: string): ToolCallView['state'] {
   if (error === 'declined') return 'declined'

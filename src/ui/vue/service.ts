@@ -1,7 +1,7 @@
 import { computed, getCurrentScope, isRef, onScopeDispose, shallowRef, toValue, unref } from 'vue'
 import type { MaybeRefOrGetter, Ref } from 'vue'
 import { inBrowser } from '../../client/browser.ts'
-import { createChatClient } from '../../client/client.ts'
+import { createClient } from '../../client/client.ts'
 import type * as Client from '../../client/types.ts'
 import { untracked } from './untracked.ts'
 
@@ -41,7 +41,7 @@ export function useChatService(): ChatService {
  * @param defaultUrl The Worker's address, if `initialize()` gives none.
  */
 export function createChatService(defaultUrl = ''): ChatService {
-  return toService(createChatClient({ defaultUrl, canConnect: inBrowser }))
+  return toService(createClient({ defaultUrl, canConnect: inBrowser }))
 }
 
 /** Binds a client to Vue. */
