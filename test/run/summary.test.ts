@@ -57,7 +57,6 @@ describe.each(ROUTES)('the log line of a run through /%s', (route) => {
       ms,
       firstTokenMs: ms,
       steps: 3,
-      model: 'scripted',
       usage: { inputTokens: 20, outputTokens: 4, totalTokens: 24 },
       tools: [
         { server: 'crm', tool: 'lookup', ms },
