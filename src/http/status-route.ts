@@ -7,12 +7,16 @@ import { rateLimiterOf } from './rate-limit.ts'
 export async function showStatus(c: AppContext): Promise<Response> {
   const { config, caller } = c.var
   const settings = await config.settingsFor(caller.user)
-  const servers = await serverStatuses(settings.servers, caller.token, {
-    limits: config.limits(),
-    signal: c.req.raw.signal,
-    waitUntil: (work) => c.executionCtx.waitUntil(work),
-    report: (error) => c.executionCtx.waitUntil(reportError(error, config)),
-  })
+  const servers = await serverStatuses(
+    settings.servers,
+    { userToken: caller.token },
+    {
+      limits: config.limits(),
+      signal: c.req.raw.signal,
+      waitUntil: (work) => c.executionCtx.waitUntil(work),
+      report: (error) => c.executionCtx.waitUntil(reportError(error, config)),
+    },
+  )
   const status = { servers, rateLimit: Boolean(rateLimiterOf(c)) }
   return c.json(status, 200, { 'Cache-Control': 'no-store' })
 }

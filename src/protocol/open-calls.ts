@@ -19,10 +19,16 @@ export function openCalls(newestFirst: Iterable<Message>): ToolCall[] {
 export function closePause(interrupts: readonly Interrupt[]): ToolResultEvent[] {
   // A call may have several forms, and gets one result.
   const byCall = new Map(interrupts.map((interrupt) => [interrupt.toolCallId!, interrupt]))
-  return Array.from(byCall, ([id, interrupt]) => unfinishedResult(id, !isApproval(interrupt)))
+  return Array.from(byCall, ([id, interrupt]) => unfinishedResult(id, wasSent(interrupt)))
 }
 
-/** An approval comes before its call is sent. Any other interrupt is a server's reply to the call. */
+/** Whether an interrupt's call has been to its tool, which then asked the user for something. */
+export function wasSent(interrupt: Interrupt): boolean {
+  if (interrupt.reason === 'authorization_required') return interrupt.metadata?.sent === true
+  return !isApproval(interrupt)
+}
+
+/** Whether an interrupt asks the user to allow a call. */
 export function isApproval({ reason }: Interrupt): boolean {
   return reason === 'tool_call'
 }

@@ -36,6 +36,7 @@ export function formResponse(form: Form, answer: ResumeEntry): FormResponse {
   const given: unknown = answer.payload ?? {}
   if (answer.status !== 'resolved')
     return { action: isRecord(given) && given.action === 'decline' ? 'decline' : 'cancel' }
+  if (form.url) return { action: 'accept' }
   if (JSON.stringify(given).length > MAX_PAYLOAD_CHARS)
     throw invalidAnswer(`The payload of a form holds at most ${MAX_PAYLOAD_CHARS} characters.`)
   const values = formValues.safeParse(given).data

@@ -4,7 +4,7 @@ import { failedResult, mayHaveRun, toolResult, unfinishedResult } from '../proto
 import type { CallRequest, Toolbox } from '../tools/toolbox.ts'
 import { CallError } from '../util/errors.ts'
 import type { RunBudget } from './budget.ts'
-import type { PausedCall } from './pause.ts'
+import { hasBeenSent, type PausedCall } from './pause.ts'
 import type { RunSummary } from './summary.ts'
 
 /** A call that the model has just made, or that a pause recorded. Never one from a client. */
@@ -102,6 +102,7 @@ export class CallRunner {
       if (outcome.type === 'pause') {
         const { wait } = outcome
         if (wait.reason !== 'tool_call') log(wait.reason)
+        this.#open.set(id, hasBeenSent(wait))
         return { ...wait, call }
       }
       log()

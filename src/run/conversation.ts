@@ -21,6 +21,14 @@ export interface ConversationContext extends ObserverContext {
   signal: AbortSignal
 }
 
+/** What the tools bring to a step. */
+interface Offer {
+  tools: ToolDefinition[]
+  /** From the servers whose `instructions` the operator has switched on. */
+  instructions: string[]
+  onCall: OnCall
+}
+
 /** A run's chat with the model: the recent turns, and what the run adds to them. */
 export class Conversation {
   readonly #history: Message[]
@@ -46,11 +54,11 @@ export class Conversation {
   }
 
   /** Streams the model's next answer, and returns its tool calls once it is whole. */
-  async ask({ tools, onCall }: { tools: ToolDefinition[]; onCall: OnCall }): Promise<ModelCall[]> {
+  async ask({ tools, instructions, onCall }: Offer): Promise<ModelCall[]> {
     const { settings, threadId, signal, emit } = this.#context
     const prompt = {
       threadId,
-      system: settings.systemPrompt,
+      system: [settings.systemPrompt, ...instructions].filter(Boolean).join('\n\n') || undefined,
       messages: this.#promptMessages(),
       tools,
     }

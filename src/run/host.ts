@@ -1,5 +1,6 @@
 import type { Config, RunSettings } from '../config/config.ts'
 import type { SessionStore } from '../tools/sessions.ts'
+import type { ConnectionStore } from '../tools/sources.ts'
 import type { Memory } from '../util/memory.ts'
 import type { PlannedCall } from './calls.ts'
 import type { Pause, PauseStore } from './pause.ts'
@@ -11,6 +12,8 @@ export interface RunHost {
   pauses: PauseStore
   /** Where sessions last between runs. Without it, they last for one run and its pauses. */
   sessions?: SessionStore
+  /** The accounts that the caller has connected. */
+  connections?: ConnectionStore
   /** The isolate's memory, which the run's events and the replies of tools are taken from. */
   memory?: Memory
   /** Called just before a write is sent. If this throws, it is not sent. */

@@ -21,6 +21,7 @@ export async function runLoop(due: PlannedCall[], context: LoopContext): Promise
   const { limits, conversation, toolbox, calls, summary } = context
   await toolbox.open(due.filter(({ approved }) => approved).map(({ call }) => call.name))
   const tools = toolbox.definitions()
+  const instructions = toolbox.instructions()
   const onCall = (name: string) => {
     toolbox.prepare(name)
     return toolbox.originOf(name)
@@ -34,7 +35,7 @@ export async function runLoop(due: PlannedCall[], context: LoopContext): Promise
       throw new RunError('step_limit', message)
     }
     summary.steps++
-    due = (await conversation.ask({ tools, onCall })).map((call) => ({ call }))
+    due = (await conversation.ask({ tools, instructions, onCall })).map((call) => ({ call }))
   } while (due.length > 0)
   return { forUser: [], forPage: [] }
 }

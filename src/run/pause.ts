@@ -42,11 +42,10 @@ export interface PauseStore {
   takeAbandoned(calls: { messageId: string; toolCallIds: string[] }): Awaitable<Pause[]>
 }
 
-/** One interrupt of a pause. An approval is one, and so is each form of a call. */
+/** One interrupt of a pause. A call has one, or one for each of its forms. */
 export interface Question {
   interruptId: string
   paused: PausedCall
-  /** Absent for an approval. */
   form?: Form
 }
 
@@ -77,14 +76,17 @@ export function callsOf(pause: Pause): PausedCall[] {
 }
 
 /** Whether a call has been to its tool already. One that waits for approval has not. */
-export function wasSent({ reason }: Wait): boolean {
-  return reason !== 'tool_call'
+export function hasBeenSent(wait: Wait): boolean {
+  if (wait.reason === 'authorization_required') return wait.held?.sentBefore ?? false
+  return wait.reason === 'input_required'
 }
 
 export function questionsOf(pause: Pause): Question[] {
   return callsOf(pause)
     .flatMap((paused): Omit<Question, 'interruptId'>[] =>
-      paused.reason === 'tool_call' ? [{ paused }] : paused.forms.map((form) => ({ paused, form })),
+      paused.reason === 'input_required'
+        ? paused.forms.map((form) => ({ paused, form }))
+        : [{ paused }],
     )
     .map((question, index) => ({ ...question, interruptId: `${pause.id}.${index}` }))
 }
@@ -94,12 +96,32 @@ export function pauseIdOf(interruptId: string): string {
 }
 
 export function interruptsOf(pause: Pause): Interrupt[] {
-  return questionsOf(pause).map(({ interruptId, paused: { call, reason }, form }) => ({
-    id: interruptId,
-    reason,
-    toolCallId: call.id,
-    message: form?.message ?? `Allow the call to ${call.name}?`,
-    responseSchema: form?.schema ?? APPROVAL_SCHEMA,
+  return questionsOf(pause).map((question) => ({
+    id: question.interruptId,
+    toolCallId: question.paused.call.id,
+    ...describe(question),
     expiresAt: new Date(pause.expiresAt).toISOString(),
   }))
+}
+
+function describe({ paused, form }: Question): Omit<Interrupt, 'id'> {
+  const { reason } = paused
+  switch (paused.reason) {
+    case 'tool_call':
+      return {
+        reason,
+        message: `Allow the call to ${paused.call.name}?`,
+        responseSchema: APPROVAL_SCHEMA,
+      }
+    case 'input_required': {
+      const { message, schema, url } = form!
+      if (url) return { reason: 'url_required', message, metadata: { url } }
+      return { reason, message, responseSchema: schema }
+    }
+    case 'authorization_required': {
+      const { server, description } = paused
+      const metadata = { server, description, ...(hasBeenSent(paused) && { sent: true }) }
+      return { reason, message: `Connect your ${server} account.`, metadata }
+    }
+  }
 }

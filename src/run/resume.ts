@@ -1,10 +1,18 @@
 import type { ResumeEntry } from '@ag-ui/core'
 import type { Metadata } from '../metadata/index.ts'
 import type { Message } from '../protocol/events.ts'
+import type { CallState } from '../tools/source.ts'
 import { Refusal } from '../util/errors.ts'
 import { formResponse, invalidAnswer, isApproval } from './answers.ts'
 import type { PlannedCall } from './calls.ts'
-import { callsOf, digestMetadata, pauseIdOf, questionsOf, seemsExpired, wasSent } from './pause.ts'
+import {
+  callsOf,
+  digestMetadata,
+  pauseIdOf,
+  questionsOf,
+  seemsExpired,
+  hasBeenSent,
+} from './pause.ts'
 import type { Pause, PausedCall, PauseStore } from './pause.ts'
 import type { RunRequest } from './request.ts'
 
@@ -79,13 +87,13 @@ function matchAnswers(pause: Pause, resume: ResumeEntry[]): Map<string, ResumeEn
   return answers
 }
 
-type Decision = Pick<PlannedCall, 'approved' | 'input'>
-
 /** @param answers One for each of the call's interrupts, in their order. */
-function decide(paused: PausedCall, answers: ResumeEntry[]): Decision {
+function decide(paused: PausedCall, answers: ResumeEntry[]): CallState {
   switch (paused.reason) {
     case 'tool_call':
       return { approved: isApproval(answers[0]!) }
+    case 'authorization_required':
+      return { ...paused.held, ...(answers[0]!.status !== 'resolved' && { approved: false }) }
     case 'input_required': {
       const { forms, requestState } = paused
       const responses = forms.map((form, index) => [form.key, formResponse(form, answers[index]!)])
@@ -97,8 +105,8 @@ function decide(paused: PausedCall, answers: ResumeEntry[]): Decision {
   }
 }
 
-function plan(paused: PausedCall, decision: Decision): PlannedCall {
-  return { call: paused.call, ...decision, sentBefore: wasSent(paused) }
+function plan(paused: PausedCall, decision: CallState): PlannedCall {
+  return { call: paused.call, ...decision, sentBefore: hasBeenSent(paused) }
 }
 
 function unknownInterrupt(): Refusal {

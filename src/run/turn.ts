@@ -83,6 +83,7 @@ class Turn {
     const sources = createSources(settings.servers, request.pageTools, {
       ...shared,
       userToken,
+      connections: host.connections,
       memory,
       sessions,
       turnId,
@@ -183,6 +184,7 @@ class Turn {
 
   #endSessions(sessions: SavedSession[]): Promise<void> {
     const { request, settings } = this.#run
-    return endSavedSessions(sessions, settings.servers, request.userToken)
+    const access = { userToken: request.userToken, connections: this.#context.host.connections }
+    return endSavedSessions(sessions, settings.servers, access)
   }
 }

@@ -1,6 +1,6 @@
 import type { Config } from '../config/config.ts'
 import type { Interrupt, LastEvent, RunEvent } from '../protocol/events.ts'
-import { isApproval } from '../protocol/open-calls.ts'
+import { isApproval, wasSent } from '../protocol/open-calls.ts'
 import { reportError } from '../run/report.ts'
 import { nothingToRun } from '../run/resume.ts'
 import { admitRun, type AdmittedRun, type RunHost } from '../run/run.ts'
@@ -170,7 +170,7 @@ export class ThreadRunner {
       title: previous?.title || titleOf(intake.added),
       activeAt: Date.now(),
       resumes,
-      sentCallIds: callIdsOf(answered.filter((interrupt) => !isApproval(interrupt))),
+      sentCallIds: callIdsOf(answered.filter(wasSent)),
       ownerBytes: previous?.ownerBytes,
     }
     const state = store.beginRun(run, change, decisionsOf(answered, admitted))

@@ -15,6 +15,8 @@ export interface ToolSource {
    * @param needed Whether one of them is about to be called, which is worth waiting for.
    */
   list(needed: boolean): Promise<Tool[]>
+  /** What the source itself tells the model. Known once it has listed its tools. */
+  instructions?: string
   /** Lets go of connections. Never rejects. */
   close?(): Promise<void>
 }
@@ -26,6 +28,8 @@ export interface Tool {
   origin?: ToolOrigin
   /** Made by the service and switched on by its own setting, so `tools.allow` need not name it. */
   builtIn?: boolean
+  /** Stands in for all the tools of a source that the user has yet to connect. */
+  connects?: boolean
   /** Gets ready for a call while the model still writes the arguments. */
   prepare?(): void
   /** Rejects with a `CallError`, and promptly once the signal aborts. */
@@ -64,10 +68,25 @@ export type CallOutcome =
 /** Plain text, or parts if there is media among it. */
 export type ToolContent = string | ContentPart[]
 
-/** What a paused call waits for. `reason` is that of its AG-UI interrupts. */
+/** What a paused call waits for. */
 export type Wait =
   | { reason: 'tool_call' }
   | { reason: 'input_required'; forms: Form[]; requestState: string | undefined }
+  | { reason: 'authorization_required'; server: string; description?: string; held?: CallState }
+
+/** What has happened to a call so far. It is kept while the user connects an account. */
+export interface CallState {
+  /** The user's answer. Absent if they were not asked. */
+  approved?: boolean
+  /** The user's answers to the tool's forms. */
+  input?: InputReply
+  /** Whether it has been to its tool already, which then asked for input. */
+  sentBefore?: boolean
+  /** How often it has waited for the user to connect. */
+  authorizations?: number
+  /** For a call whose whole purpose is to connect: the name of the source. */
+  connects?: string
+}
 
 /** A question that a tool has for the user. */
 export interface Form {
@@ -75,10 +94,12 @@ export interface Form {
   key: string
   message: string
   schema: Record<string, unknown>
+  /** If present, the user is to answer on this page, and there are no fields. */
+  url?: string
 }
 
 export type FormResponse =
-  | { action: 'accept'; content: Record<string, unknown> }
+  | { action: 'accept'; content?: Record<string, unknown> }
   | { action: 'decline' | 'cancel' }
 
 /** What goes back to a tool that asked for input. */

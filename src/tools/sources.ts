@@ -5,6 +5,7 @@ import { McpSource } from './mcp/source.ts'
 import { pageSource } from './page.ts'
 import type { Tool, ToolSource } from './source.ts'
 
+export type { ConnectionStore } from './mcp/access.ts'
 export { endSavedSessions } from './mcp/saved-session.ts'
 
 /** What the sources of one request work with. Metadata is not among it. */

@@ -3,12 +3,14 @@ import { CallError } from '../util/errors.ts'
 import { structureFault } from '../util/json-structure.ts'
 import { isRecord } from '../util/json.ts'
 import { parseExactJson } from '../util/exact-json.ts'
+import { connectedResult, holdForAuthorization } from './authorization.ts'
 import { buildMeta, type MetaSource } from './meta.ts'
 import { isToolOf } from './names.ts'
 import { hasRequiredFields, isAllowed, needsApproval, type Policy } from './policy.ts'
 import type {
   CallObserver,
   CallOutcome,
+  CallState,
   InputReply,
   Invocation,
   Tool,
@@ -16,15 +18,9 @@ import type {
 } from './source.ts'
 
 /** A call to make, with what the user has said about it. */
-export interface CallRequest {
+export interface CallRequest extends CallState {
   /** `name` is as the model knows the tool. `arguments` is JSON text, if the model got it right. */
   call: { name: string; arguments: string }
-  /** The user's answer. Absent if they were not asked. */
-  approved?: boolean
-  /** The user's answers to the tool's forms. */
-  input?: InputReply
-  /** Whether it has been to its tool already, which then asked for input. */
-  sentBefore?: boolean
 }
 
 interface OfferedTool {
@@ -40,6 +36,7 @@ export class Toolbox {
   readonly #sources: ToolSource[]
   readonly #meta: MetaSource
   readonly #offered = new Map<string, OfferedTool>()
+  #connectors: OfferedTool[] = []
 
   constructor(sources: ToolSource[], meta: MetaSource) {
     this.#sources = sources
@@ -56,6 +53,12 @@ export class Toolbox {
       const { name } = offered.tool.definition
       if (!this.#offered.has(name)) this.#offered.set(name, offered)
     }
+    this.#connectors = [...this.#offered.values()].filter(({ tool }) => tool.connects)
+  }
+
+  /** What the sources tell the model, to follow the system prompt. */
+  instructions(): string[] {
+    return this.#sources.flatMap((source) => source.instructions ?? [])
   }
 
   /** What the model is offered, in the order of the sources. */
@@ -78,7 +81,10 @@ export class Toolbox {
   async call(request: CallRequest, observer: CallObserver): Promise<CallOutcome> {
     const { call, approved, input } = request
     if (approved === false) throw declined(request)
-    const offered = this.#offered.get(call.name)
+    // While a source is not connected, a call to any of its tools asks the user to connect it.
+    const connector = this.#connectors.find(({ policy }) => isToolOf(policy!.name, call.name))
+    if (request.connects && !connector) return connectedResult(request.connects, this.definitions())
+    const offered = this.#offered.get(call.name) ?? connector
     // What the user approved was a server's tool, so a page tool of that name will not do.
     if (!offered || (approved && !offered.policy)) throw notOffered(request)
     const args = parseArguments(call.arguments)
@@ -88,8 +94,13 @@ export class Toolbox {
     const { tool, policy } = offered
     const meta: Invocation['meta'] = async (described) =>
       policy && buildMeta(this.#meta, policy, described)
-    return tool.call({ ...observer, args, input, meta }).catch((error: unknown) => {
+    const outcome = await tool.call({ ...observer, args, input, meta }).catch((error: unknown) => {
       throw afterDecline(error, input) ?? error
+    })
+    const onlyConnects = tool.connects && tool.definition.name === call.name
+    return holdForAuthorization(outcome, {
+      ...request,
+      ...(onlyConnects && { connects: policy?.name }),
     })
   }
 
@@ -113,11 +124,15 @@ export class Toolbox {
   }
 }
 
-function waitsForApproval({ tool: { origin }, policy }: OfferedTool): boolean {
-  return Boolean(policy && origin && needsApproval(policy, origin))
+function waitsForApproval({ tool: { origin, connects }, policy }: OfferedTool): boolean {
+  return Boolean(policy && origin && !connects && needsApproval(policy, origin))
 }
 
-function declined({ sentBefore }: CallRequest): CallError {
+function declined({ sentBefore, authorizations }: CallRequest): CallError {
+  if (authorizations) {
+    const message = 'The user did not connect their account, so the call did not go through.'
+    return new CallError('declined', message, { sent: sentBefore })
+  }
   return sentBefore
     ? new CallError('declined', "The user declined the tool's questions.", { sent: true })
     : new CallError('declined', 'The user declined this call, so it did not run.')

@@ -140,7 +140,11 @@ export class Connection {
 
   #discard(session: Session): void {
     this.#session = undefined
-    if (session.id) return this.#events.onSessionLost?.(session)
+    if (session.id) {
+      // It is deleted all the same, as the 404 may have come from a proxy.
+      this.#owned.add(session)
+      return this.#events.onSessionLost?.(session)
+    }
     this.protocol = undefined
     this.#events.onProtocolChanged?.()
   }

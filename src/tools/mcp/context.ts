@@ -2,6 +2,7 @@ import type { Limits } from '../../config/limits.ts'
 import type { ServerFault } from '../../protocol/codes.ts'
 import type { Memory } from '../../util/memory.ts'
 import type { Sessions } from '../sessions.ts'
+import type { Access } from './access.ts'
 import type { FetchQueue } from './fetch-queue.ts'
 
 /** What it takes to ask servers for their tools. */
@@ -16,9 +17,7 @@ export interface DiscoveryContext {
 }
 
 /** What all the MCP servers of one request share. */
-export interface McpContext extends DiscoveryContext {
-  /** The caller's bearer token, for servers with `auth: "user"`. */
-  userToken: string | undefined
+export interface McpContext extends DiscoveryContext, Access {
   sessions: Sessions
   /** The id of the user message that is being answered. */
   turnId: string

@@ -2,6 +2,7 @@ import type { ServerConfig } from '../../config/servers.ts'
 import { CallError } from '../../util/errors.ts'
 import { digestJson } from '../../util/json.ts'
 import { hasExpired, type SavedSession } from '../sessions.ts'
+import type { Access } from './access.ts'
 import type { Session } from './client.ts'
 import type { McpContext } from './context.ts'
 import { deleteSession } from './http.ts'
@@ -90,17 +91,17 @@ export class SessionKeeper {
 export async function endSavedSessions(
   sessions: SavedSession[],
   servers: ServerConfig[],
-  userToken: string | undefined,
+  access: Access,
 ): Promise<void> {
   if (sessions.length === 0) return
   const end = async (server: ServerConfig) => {
     const digest = await serverDigest(server)
-    const target = targetOf(server, userToken)
+    const target = targetOf(server, access)
     const own = sessions.filter((saved) => saved.server === digest)
     const open = own.flatMap(({ state }) => (state as State).session ?? [])
     await Promise.all(open.map((session) => deleteSession(target, session)))
   }
-  await Promise.all(servers.filter(({ auth }) => !auth || userToken).map(end))
+  await Promise.all(servers.filter(({ auth }) => auth !== 'user' || access.userToken).map(end))
 }
 
 /** Leaves out the headers, so a session outlasts a token. A digest, as a URL may hold a secret. */

@@ -26,7 +26,7 @@ export class McpSource implements ToolSource {
   readonly #spares: Connection[] = []
 
   constructor(server: ServerConfig, context: McpContext) {
-    const target = (this.policy = targetOf(server, context.userToken))
+    const target = (this.policy = targetOf(server, context))
     this.#context = context
     this.#keeper = new SessionKeeper(server, context)
     this.#connection = new Connection(target, context.limits, {

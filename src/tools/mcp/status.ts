@@ -1,6 +1,7 @@
 import type { ServerConfig } from '../../config/servers.ts'
 import type { ServerFault } from '../../protocol/codes.ts'
 import { isAllowed } from '../policy.ts'
+import type { Access } from './access.ts'
 import { Connection } from './connection.ts'
 import type { DiscoveryContext } from './context.ts'
 import { refresh, ttlMsOf } from './discovery.ts'
@@ -22,12 +23,12 @@ const HINTS: Record<ServerFault | 'uncached', string> = {
 /** Asks each server afresh how it is, and answers by name. The answers hold no URL or credential. */
 export async function serverStatuses(
   servers: ServerConfig[],
-  userToken: string | undefined,
+  access: Access,
   context: Omit<DiscoveryContext, 'queue'>,
 ) {
   const shared = { ...context, queue: new FetchQueue() }
   const ask = async (server: ServerConfig) =>
-    [server.name, await statusOf(targetOf(server, userToken), shared)] as const
+    [server.name, await statusOf(targetOf(server, access), shared)] as const
   return Object.fromEntries(await Promise.all(servers.map(ask)))
 }
 

@@ -1,4 +1,5 @@
 import type { ServerConfig } from '../../config/servers.ts'
+import type { Access } from './access.ts'
 
 /** A server together with the credential that one caller reaches it with. */
 export interface Target extends ServerConfig {
@@ -6,7 +7,7 @@ export interface Target extends ServerConfig {
   cacheKey: string
 }
 
-export function targetOf(server: ServerConfig, userToken: string | undefined): Target {
+export function targetOf(server: ServerConfig, { userToken }: Access): Target {
   const headers =
     server.auth === 'user' && userToken
       ? { ...server.headers, Authorization: `Bearer ${userToken}` }
