@@ -1,40 +1,48 @@
-import { mkdir, rename, writeFile } from 'node:fs/promises'
 import vue from '@vitejs/plugin-vue'
-import { defineConfig, type Plugin, type UserConfig } from 'vite'
+import { defineConfig, type UserConfig } from 'vite'
+import { widgetScript } from './scripts/widget-script.ts'
 
 // A test runner that starts this build would otherwise leave its own value, and get a debug bundle.
 process.env.NODE_ENV = 'production'
 
-const CREDITS = '/*! Backchannel, built on Vue, marked and eventsource-parser. All MIT licensed. */'
-const withVueInside = { 'process.env.NODE_ENV': '"production"' }
+const CREDITS =
+  '/*! Backchannel, built on Vue, marked, Temml, Sugar High and eventsource-parser. All MIT licensed. */'
+
+const withVueInside = {
+  'process.env.NODE_ENV': '"production"',
+  // Vue makes a Trusted Types policy on load. The widget sets no HTML and so needs none, and a page
+  // may allow that policy only once, for its own Vue.
+  'window.trustedTypes': 'undefined',
+}
+
+/** An entry point of the package. What it loads on first need goes in a folder of its name. */
+const entryPoint = (name: string, entry: string, external: string[] = [], banner = '') => ({
+  lib: { entry, formats: ['es' as const], fileName: name },
+  rolldownOptions: {
+    external,
+    // Keeps what the entry shares with its chunks in the entry's own file.
+    preserveEntrySignatures: 'allow-extension' as const,
+    output: { postBanner: banner + CREDITS, chunkFileNames: `${name}/[name].js` },
+  },
+})
 
 /** One build for each `--mode`. */
 const builds: Record<string, UserConfig> = {
   script: {
     define: withVueInside,
-    plugins: [exportAsString('dist/widget-script.js')],
+    plugins: [widgetScript('dist/widget-script.js', CREDITS)],
     build: {
       write: false,
-      lib: { entry: 'src/ui/element.ts', formats: ['iife'], name: 'Backchannel' },
+      lib: { entry: 'src/ui/element.ts', formats: ['cjs'] },
+      rolldownOptions: {
+        preserveEntrySignatures: 'allow-extension',
+        output: { entryFileNames: 'widget.js', chunkFileNames: '[name]-[hash].js' },
+      },
     },
   },
-  element: {
-    define: withVueInside,
-    build: { lib: { entry: 'src/ui/element.ts', formats: ['es'], fileName: 'element' } },
-  },
-  client: {
-    build: {
-      lib: { entry: 'src/client/index.ts', formats: ['es'], fileName: 'client' },
-      minify: false,
-    },
-  },
-  vue: {
-    build: {
-      lib: { entry: 'src/ui/vue.ts', formats: ['es'], fileName: 'vue' },
-      minify: false,
-      cssMinify: true,
-    },
-  },
+  element: { define: withVueInside, build: entryPoint('element', 'src/ui/element.ts') },
+  client: { build: { ...entryPoint('client', 'src/client/index.ts'), minify: false } },
+  vue: { build: { ...entryPoint('vue', 'src/ui/vue.ts', ['vue']), minify: false } },
 }
 
 export default defineConfig(({ mode }) => {
@@ -49,48 +57,13 @@ export default defineConfig(({ mode }) => {
         // Hoisted markup would be inserted as HTML text, which Trusted Types forbid.
         template: { compilerOptions: { hoistStatic: false } },
       }),
-      onlyLexerOfMarked(),
       config.plugins,
     ],
     build: {
       emptyOutDir: false,
+      cssMinify: true,
       cssTarget: ['chrome123', 'firefox120', 'safari17.5'],
-      rolldownOptions: { external: mode === 'vue' ? ['vue'] : [], output: { postBanner: CREDITS } },
       ...config.build,
     },
   }
 })
-
-/** Writes the bundle as a module that exports its text, for the Worker to serve. */
-function exportAsString(path: string): Plugin {
-  return {
-    name: 'export-as-string',
-    async generateBundle(_options, bundle) {
-      const script = Object.values(bundle).find((file) => file.type === 'chunk')?.code
-      // Renamed into place, so that a Worker build running beside this one never reads half a file.
-      const draft = `${path}.${process.pid}`
-      await mkdir('dist', { recursive: true })
-      await writeFile(draft, `export default ${JSON.stringify(script)}\n`)
-      await rename(draft, path)
-    },
-  }
-}
-
-/**
- * The widget uses marked's lexer, and never its HTML renderer. But marked's module ends by setting
- * up a default instance, which keeps all of it in a bundle. This cuts that ending off.
- */
-function onlyLexerOfMarked(): Plugin {
-  return {
-    name: 'only-lexer-of-marked',
-    transform: {
-      filter: { id: /marked\.esm\.js$/ },
-      handler(code) {
-        const exported = (name: string) => new RegExp(`(\\w+|\\$) as ${name}\\b`).exec(code) ?? []
-        const ending = code.search(new RegExp(`var \\w+=new ${exported('Marked')[1]};`))
-        if (ending < 0) this.error('marked has changed its layout, so this plugin must change too.')
-        return `${code.slice(0, ending)}export{${exported('Lexer')[0]},${exported('Tokenizer')[0]}}`
-      },
-    },
-  }
-}

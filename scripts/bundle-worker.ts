@@ -29,7 +29,12 @@ export function buildWidgetIfStale(): void {
   const changedAt = (file: string) =>
     statSync(join(ROOT, file), { throwIfNoEntry: false })?.mtimeMs ?? 0
   const sources = globSync(
-    ['src/{client,ui,protocol,metadata}/**', 'vite.config.ts', 'package-lock.json'],
+    [
+      'src/{client,ui,protocol,metadata}/**',
+      'vite.config.ts',
+      'scripts/widget-script.ts',
+      'package-lock.json',
+    ],
     { cwd: ROOT },
   )
   if (changedAt('dist/widget-script.js') > Math.max(...sources.map(changedAt))) return

@@ -1,6 +1,4 @@
-import widgetScript from '#widget-script'
 import { Hono } from 'hono'
-import { etag } from 'hono/etag'
 import { configFor } from '../config/config.ts'
 import { checkOptionNames, type AppOptions } from '../config/options.ts'
 import { problemResponse } from '../run/report.ts'
@@ -16,14 +14,7 @@ import { ownerOf } from './identity.ts'
 import { limitRate } from './rate-limit.ts'
 import { showStatus } from './status-route.ts'
 import { threadRoutes } from './thread-routes.ts'
-
-const WIDGET_HEADERS = {
-  'Content-Type': 'text/javascript; charset=utf-8',
-  'Cache-Control': 'public, max-age=300',
-  'Access-Control-Allow-Origin': '*',
-  'Cross-Origin-Resource-Policy': 'cross-origin',
-  'X-Content-Type-Options': 'nosniff',
-}
+import { widgetRoutes } from './widget-routes.ts'
 
 /** The Worker's default export, and the Durable Object classes to export beside it. */
 export interface App<Env> {
@@ -62,7 +53,7 @@ export function createApp<Env extends object = Record<string, unknown>>(
   const options = typedOptions as AppOptions
   const app = new Hono<AppEnv>()
     .get('/health', (c) => c.json({ ok: true }))
-    .get('/widget.js', etag(), (c) => c.body(widgetScript, 200, WIDGET_HEADERS))
+    .route('/', widgetRoutes)
     .use((c, next) => {
       c.set('config', configFor(options, c.env))
       return next()

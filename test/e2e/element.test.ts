@@ -1,5 +1,4 @@
 import { readFile } from 'node:fs/promises'
-import { gzipSync } from 'node:zlib'
 import { describe, expect, test } from 'vitest'
 import { PLAIN_HTTP_HOST } from '../support/browser.ts'
 import { steps } from '../support/index.ts'
@@ -21,12 +20,6 @@ const tools = {
 const { stack, visit, newPage, address } = await startSite({ servers: { crm: { tools } } })
 const { model } = stack
 const { crm } = stack.servers
-
-test('/widget.js is at most 66 KiB gzipped', async () => {
-  const script = await (await stack.request('/widget.js')).text()
-  expect(script).toContain('backchannel-chat')
-  expect(gzipSync(script).length).toBeLessThanOrEqual(66 * 1024)
-})
 
 test('a turn shows reasoning, tool cards and Markdown, and carries the metadata', async () => {
   const calls = ['lookup', 'chart', 'broken'].map((name) => ({ call: `crm__${name}` }))

@@ -84,11 +84,16 @@ export async function say(page: Page, text: string) {
   await field(page).press('Enter')
 }
 
+/** Waits until every answer is drawn, with its math and its highlighting. */
+export const drawn = (page: Page) =>
+  page.locator('.bc [aria-busy=true]').first().waitFor({ state: 'detached' })
+
 /** Says something, and waits for the turn to end. */
 export async function ask(page: Page, text: string) {
   await say(page, text)
   await page.locator('.bc-bubble', { hasText: text }).waitFor()
   await button(page, 'Try again').waitFor()
+  await drawn(page)
 }
 
 export async function expectAccessible(page: Page) {

@@ -58,5 +58,10 @@ test('in the browser it hydrates, comes styled, shares one service, and takes a 
   expect(await transcript(page)).toMatch(/Order 3 is done\s+Lookup\s+Done/)
   expect(await page.locator('h1').innerText()).toBe('5 messages')
   expect(await page.locator('.bc-panel').boundingBox()).toMatchObject({ height: 560 })
+  // Tailwind's classes are in a layer.
+  await page.evaluate(`const sheet = new CSSStyleSheet()
+    sheet.replaceSync('@layer utilities { main { height: 300px } main > div { height: 100% } }')
+    document.adoptedStyleSheets.unshift(sheet)`)
+  expect(await page.locator('.bc-panel').boundingBox()).toMatchObject({ height: 300 })
   expect(stack.servers.crm.calls[0].metadata).toEqual({ id: 7 })
 })

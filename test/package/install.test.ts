@@ -127,7 +127,7 @@ describe.each([
     const page = await preview({ ...site, preview: { host: '127.0.0.1', port: 0 } })
     onTestFinished(() => page.close())
     const pageUrl = page.resolvedUrls.local[0]
-    const modules = output.flatMap((file) => file.moduleIds ?? [])
+    const modules = output.filter((file) => file.isEntry).flatMap((file) => file.moduleIds ?? [])
     const packages = modules.flatMap(
       (id) => id.match(/node_modules\/(backchannel\/.*|[^/]+)/)?.[1] ?? [],
     )

@@ -7,7 +7,7 @@ import { Icon } from './icons.ts'
 import MarkdownText from './MarkdownText.vue'
 import MediaParts from './MediaParts.vue'
 
-defineProps<{ message: Message }>()
+defineProps<{ message: Message; streaming: boolean }>()
 const { strings } = useWidget()
 const opened = shallowRef(false)
 </script>
@@ -20,10 +20,13 @@ const opened = shallowRef(false)
   </div>
   <div v-else-if="message.role === 'assistant'" class="bc-assistant">
     <span class="bc-hidden">{{ strings.title }}: </span>
-    <MarkdownText :text="message.content ?? ''" />
+    <MarkdownText
+      :text="message.content ?? ''"
+      :streaming="streaming && !message.toolCalls?.length"
+    />
   </div>
   <details v-else-if="message.role === 'reasoning'" class="bc-reasoning" @toggle="opened = true">
     <summary>{{ strings.reasoning }}<Icon name="chevron" /></summary>
-    <MarkdownText v-if="opened" :text="message.content" />
+    <MarkdownText v-if="opened" :text="message.content" :streaming />
   </details>
 </template>

@@ -1,8 +1,10 @@
 <script setup lang="ts">
 import { computed, h, nextTick, onMounted, provide, renderSlot, shallowRef, watch } from 'vue'
 import type { Slots } from 'vue'
+import { keyListeners } from '../keys.ts'
 import { defaultStrings, type ChatStrings } from '../strings.ts'
 import { adoptStyles } from '../styles.ts'
+import { restoreThemeColors } from '../theme.ts'
 import ChatPanel from './ChatPanel.vue'
 import { WIDGET, type ToolCallView } from './context.ts'
 import IconButton from './IconButton.vue'
@@ -41,6 +43,7 @@ const root = shallowRef<HTMLElement>()
 const mounted = shallowRef(false)
 onMounted(() => {
   adoptStyles(root.value as HTMLElement)
+  restoreThemeColors(root.value as HTMLElement)
   chat.connect()
   mounted.value = true
 })
@@ -63,7 +66,13 @@ const close = () => void setOpen(false)
 </script>
 
 <template>
-  <div ref="root" class="bc" :class="{ 'bc-floating': launcher }" :data-theme="theme">
+  <div
+    ref="root"
+    class="bc"
+    :class="{ 'bc-floating': launcher }"
+    :data-theme="theme"
+    v-on="keyListeners"
+  >
     <template v-if="mounted">
       <ChatPanel
         v-if="isOpen || !launcher"
