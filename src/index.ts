@@ -1,7 +1,18 @@
+export type {
+  HookContext,
+  LocalTool,
+  LocalToolContext,
+  RunReport,
+  ToolCallInfo,
+  ToolCallReport,
+  ToolResult,
+  ToolResultContext,
+} from './config/hooks.ts'
 export type { Limits } from './config/limits.ts'
 export type {
   AiSdkModel,
   AppOptions,
+  ApprovalMode,
   JwtOptions,
   McpServerOptions,
   ModelApi,

@@ -1,7 +1,9 @@
 import * as z from 'zod'
 import { hasText, wellFormed } from '../util/text.ts'
 import { readAuth } from './auth.ts'
+import type { LocalTool } from './hooks.ts'
 import { readLimits } from './limits.ts'
+import { readLocalTools } from './local-tools.ts'
 import { readFallbacks, readModels, type ModelConfig, type ModelSettings } from './model.ts'
 import { looksLike } from './names.ts'
 import type { AppOptions, User } from './options.ts'
@@ -16,6 +18,7 @@ export interface RunSettings {
   models: ModelConfig[]
   systemPrompt: string | undefined
   servers: ServerConfig[]
+  localTools: Record<string, LocalTool>
 }
 
 export type Config = ReturnType<typeof createConfig>
@@ -61,6 +64,7 @@ function createConfig(options: AppOptions, env: Variables) {
   const serversFor = perUser(options.mcpServers, 'MCP_SERVERS', (value, fixed) =>
     readServers(value, env, fixed),
   )
+  const localTools = once(() => readLocalTools(options.tools))
   const fallbacks = once(() =>
     readFallbacks(options.modelFallbacks ?? variable('MODEL_FALLBACKS'), env),
   )
@@ -79,7 +83,12 @@ function createConfig(options: AppOptions, env: Variables) {
         promptFor(user),
         serversFor(user),
       ])
-      return { models: [...models, ...fallbacks()], systemPrompt, servers }
+      return {
+        models: [...models, ...fallbacks()],
+        systemPrompt,
+        servers,
+        localTools: localTools(),
+      }
     },
   }
 }

@@ -1,25 +1,17 @@
 import type { AnyTextAdapter, MCPRequestMetaInput } from '@tanstack/ai'
 import type { Metadata } from '../metadata/index.ts'
 import type { Awaitable } from '../util/async.ts'
+import type {
+  LocalTool,
+  RunReport,
+  ToolCallReport,
+  ToolResult,
+  ToolResultContext,
+} from './hooks.ts'
 import type { Limits } from './limits.ts'
+import type { User, UserContext } from './user.ts'
 
-/** Who is calling. It crosses to Durable Objects as JSON. */
-export interface User {
-  /** Names the user among all of one issuer. Their threads belong to it. */
-  id: string
-  /** Metadata fields that neither the browser nor a hook can change. */
-  pinned?: Metadata
-  /** The verified token's payload, or whatever `authenticate` wants to pass on. */
-  claims?: Record<string, unknown>
-}
-
-/** What every function among the options is told. */
-export interface UserContext<Env> {
-  /** `undefined` with `AUTH=none`. */
-  user: User | undefined
-  /** The Worker's variables, secrets and bindings. */
-  env: Env
-}
+export type { User, UserContext }
 
 /** A value, or a function that gives each user their own. It never sees browser metadata. */
 export type PerUser<T, Env> = T | ((context: UserContext<Env>) => Awaitable<T>)
@@ -60,6 +52,9 @@ export interface AiSdkModel {
 /** A name at `modelBaseUrl`, an endpoint, a TanStack AI text adapter or an AI SDK model. */
 export type ModelOption = string | ModelEndpoint | AnyTextAdapter | AiSdkModel
 
+/** `writes`, the default, asks for each tool that is not marked `readOnlyHint`. */
+export type ApprovalMode = 'writes' | 'always' | 'never'
+
 /** A remote MCP server. */
 export interface McpServerOptions {
   /** Its streamable HTTP endpoint. */
@@ -71,11 +66,11 @@ export interface McpServerOptions {
   /** The name of a service binding to reach it through. */
   binding?: string
   /** The tools to offer, by name or `*` pattern. `deny` wins. By default, all. */
-  tools?: { allow?: string[]; deny?: string[] }
+  tools?: { allow?: string[]; deny?: string[]; always?: string[] }
   /** The fields that it gets (by default, all), and those without which it offers no tools. */
   metadata?: { allow?: string[]; require?: string[] }
-  /** Which calls wait for the user. By default `'writes'`: tools not marked `readOnlyHint`. */
-  approval?: 'writes' | 'always' | 'never'
+  /** Which calls wait for the user. In a map from names or patterns, the first match wins. */
+  approval?: ApprovalMode | Record<string, ApprovalMode>
   /** Lets the model list and read its resources. */
   resources?: boolean
   /** How long its tool list is reused. By default, the server says. */
@@ -88,12 +83,18 @@ export interface JwtOptions {
   jwksUrl?: string
   /** A shared secret, for tokens that your own backend signs. */
   secret?: string
-  /** The `iss` to accept. */
+  /** The `iss` to accept. `{tenantid}` in it stands for the token's `tid`, as with Entra. */
   issuer?: string | string[]
   /** The `aud` to accept. */
   audience?: string | string[]
-  /** From a metadata field to the claim that fills it. */
+  /** From a metadata field to the claim that fills it, by its name or a path such as `o.id`. */
   pin?: Record<string, string>
+  /** The field of `pin` that names the tenant. */
+  tenant?: string
+  /** Claims that must have this value, or one of these values. */
+  claims?: Record<string, string | number | boolean | (string | number | boolean)[]>
+  /** A header that holds the token, in place of `Authorization`. */
+  header?: string
 }
 
 /** The options of `createApp()`. Each wins over the Worker variable of the same meaning. */
@@ -128,6 +129,14 @@ export interface AppOptions<Env = object> {
   limits?: Partial<Limits>
   /** Makes the `_meta` of each MCP call. By default, it is the run's metadata. */
   requestMeta?: RequestMetaHook<Env>
+  /** Tools that run in the Worker, by name. */
+  tools?: Record<string, LocalTool<Env>>
+  /** Sees each result first, and may return another. If it throws, the result is withheld. */
+  toolResult?: (context: ToolResultContext<Env>) => Awaitable<ToolResult | void>
+  /** Hears of each call once, also of one that was declined or interrupted. */
+  onToolCall?: (report: ToolCallReport<Env>) => unknown
+  /** Hears of each run once, with its usage. */
+  onRunEnd?: (report: RunReport<Env>) => unknown
   /** Gets errors whole. They may quote messages or metadata, so the service never logs them. */
   onError?: (error: unknown, context: { env: Env; threadId?: string; runId?: string }) => unknown
 }
@@ -148,6 +157,10 @@ const IS_OPTION: Record<keyof AppOptions, true> = {
   allowedOrigins: true,
   limits: true,
   requestMeta: true,
+  tools: true,
+  toolResult: true,
+  onToolCall: true,
+  onRunEnd: true,
   onError: true,
 }
 

@@ -6,20 +6,26 @@ import { readJson } from './json.ts'
 import { mention } from './names.ts'
 import type { Variables } from './parse.ts'
 import { fieldName, headerRecord, headerValue, httpUrl, invalidSetting, listOf } from './parse.ts'
-import { numeric, parseSetting, settingsObject } from './parse.ts'
+import { numeric, parseSetting, settingsObject, unwrap } from './parse.ts'
 import { fillSecrets } from './secrets.ts'
 
 const toolNames = toolPatterns.optional()
 const fieldNames = listOf(fieldName).optional()
+
+const mode = z.enum(['writes', 'always', 'never'])
+const approval = z.union(
+  [mode, z.record(z.string().transform(unwrap), mode)],
+  'expected "writes", "always" or "never", or a map from tools to one of those',
+)
 
 const serverSchema = settingsObject({
   url: httpUrl.transform((url) => url.href),
   headers: z.record(headerRecord.keyType, headerValue).default({}),
   auth: z.literal('user').optional(),
   binding: z.string().trim().optional(),
-  tools: settingsObject({ allow: toolNames, deny: toolNames }).default({}),
+  tools: settingsObject({ allow: toolNames, deny: toolNames, always: toolNames }).default({}),
   metadata: settingsObject({ allow: fieldNames, require: fieldNames }).default({}),
-  approval: z.enum(['writes', 'always', 'never']).default('writes'),
+  approval: approval.default('writes'),
   resources: z.boolean().default(false),
   toolsTtlSeconds: numeric(z.number().nonnegative()).optional(),
   disabled: z.boolean().optional(),

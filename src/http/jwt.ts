@@ -2,6 +2,7 @@ import { createRemoteJWKSet, errors, jwtVerify } from 'jose'
 import type { JWTPayload, JWTVerifyGetKey, JWTVerifyOptions } from 'jose'
 import type { JwtConfig } from '../config/auth.ts'
 import { Refusal } from '../util/errors.ts'
+import { wrongClaim } from './claims.ts'
 
 /** Clocks of issuers drift. */
 const CLOCK_TOLERANCE_SECONDS = 5
@@ -18,12 +19,11 @@ export async function verifyToken(
   token: string,
   auth: JwtConfig,
 ): Promise<JWTPayload & { sub: string }> {
-  const { key, issuer, audience } = auth
+  const { key, audience } = auth
   const keys = keySources.get(auth) ?? (key instanceof URL ? publishedKeys(key) : () => key)
   keySources.set(auth, keys)
 
   const { payload } = await verifyWithAny(token, keys, {
-    issuer,
     audience,
     algorithms: key instanceof URL ? undefined : ['HS256', 'HS384', 'HS512'],
     requiredClaims: ['exp', 'sub'],
@@ -33,6 +33,8 @@ export async function verifyToken(
   })
   if (typeof payload.sub !== 'string' || !payload.sub)
     throw unauthorized('The token\'s "sub" claim must be text.')
+  const wrong = wrongClaim(payload, auth)
+  if (wrong) throw unauthorized(explainClaim(wrong))
   // An issuer's published keys also sign the tokens of its other customers' apps.
   if (key instanceof URL && payload.aud !== undefined && !audience) {
     throw unauthorized('The token has an "aud" claim, so AUTH needs an "audience" to match it.')
@@ -72,7 +74,10 @@ function publishedKeys(url: URL): JWTVerifyGetKey {
 
 function explain(error: unknown): string {
   if (error instanceof errors.JWTExpired) return 'The token has expired.'
-  if (error instanceof errors.JWTClaimValidationFailed)
-    return `The token's "${error.claim}" claim is missing or wrong.`
+  if (error instanceof errors.JWTClaimValidationFailed) return explainClaim(error.claim)
   return 'The token is malformed, or its signature does not verify.'
+}
+
+function explainClaim(name: string): string {
+  return `The token's "${name}" claim is missing or wrong.`
 }

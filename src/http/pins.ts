@@ -3,6 +3,7 @@ import type { Metadata } from '../metadata/index.ts'
 import { checkName } from '../metadata/rules.ts'
 import { Refusal } from '../util/errors.ts'
 import { canonicalJson } from '../util/json.ts'
+import { claimOf } from './claims.ts'
 
 /** @param pin Metadata field to the claim that fills it. */
 export function pinsFromClaims(
@@ -10,13 +11,14 @@ export function pinsFromClaims(
   pin: Record<string, string>,
 ): Metadata {
   const pins = Object.entries(pin).map(([name, claim]) => {
-    if (Object.hasOwn(claims, claim) && claims[claim] !== null) return [name, claims[claim]]
+    const value = claimOf(claims, claim)
+    if (value != null) return [name, value]
     throw pinMissing(`The token lacks the claim "${claim}", which pins "${name}".`)
   })
   return checkPins(Object.fromEntries(pins))
 }
 
-/** A pin that JSON drops would let the browser's value through; one that it alters, join owners. */
+/** A pin must survive JSON. If dropped, the browser could fill it; if rounded, two owners could share it. */
 export function checkPins(pins: unknown): Metadata {
   if (!isPlainObject(pins) || Object.keys(pins).some(checkName)) {
     throw invalidSetting('authenticate', 'must give "pinned" as an object of metadata fields')
@@ -24,6 +26,19 @@ export function checkPins(pins: unknown): Metadata {
   const name = Object.keys(pins).find((key) => !survivesJson(pins[key]))
   if (name === undefined) return pins as Metadata
   throw pinMissing(`The pin "${name}" has no exact JSON value. A long number must be a string.`)
+}
+
+/** A tenant's name as text. Only a string or a number can name one. */
+export function tenantName(value: unknown): string | undefined {
+  return typeof value === 'number' || (typeof value === 'string' && value.trim())
+    ? `${value}`
+    : undefined
+}
+
+export function tenantFromPins(pins: Metadata, field: string): string {
+  const tenant = tenantName(pins[field])
+  if (tenant) return tenant
+  throw pinMissing(`The pin "${field}" names the tenant, so it must be text or a number.`)
 }
 
 /** The browser's fields and the pins, if they agree. */

@@ -1,4 +1,5 @@
 import type { TokenUsage } from '@ag-ui/core'
+import type { Source } from '../protocol/sources.ts'
 import type { ModelError } from './errors.ts'
 
 /** A language model, in any wire format. Nothing that it is given holds metadata. */
@@ -13,6 +14,7 @@ export interface Model {
 export interface Prompt {
   /** Some providers route a chat's requests to one cache by it. */
   threadId: string
+  traceparent: string | undefined
   system: string | undefined
   /** In an order that strict providers take: a user begins, and the last word is not the model's. */
   messages: PromptMessage[]
@@ -27,10 +29,12 @@ export interface UserMessage {
   content: UserPart[]
 }
 
-export type UserPart = { type: 'text'; text: string } | Image
+export type UserPart = { type: 'text'; text: string } | Media
 
 /** `value` is base64 if there is a `mimeType`, and otherwise a URL. */
-export type Image = { type: 'image'; value: string; mimeType: string | undefined }
+export type Media =
+  | { type: 'image'; value: string; mimeType: string | undefined }
+  | { type: 'document'; value: string; mimeType: 'application/pdf'; filename: string }
 
 /** One step of the model. Each call holds its result, so neither can be sent without the other. */
 export interface AssistantMessage {
@@ -77,6 +81,8 @@ export type Part =
   /** All of a call's arguments. They replace any that were streamed. */
   | { type: 'call-input'; id: string; arguments: string }
   | { type: 'call-signature'; id: string; signature: string }
+  /** A page that the answer cites. */
+  | ({ type: 'source' } & Source)
   /** The count of this request so far. A later one replaces it. */
   | { type: 'usage'; usage: TokenUsage }
 
@@ -84,12 +90,19 @@ export type Delta =
   | { type: 'text' | 'reasoning'; delta: string; id?: undefined }
   | { type: 'call-delta'; delta: string; id: string }
 
+export interface RequestUsage {
+  /** What the provider said, if anything. */
+  reported: TokenUsage | undefined
+  /** The same, unless the provider's count is missing or was cut short. Then it is an estimate. */
+  billed: TokenUsage & { estimated?: true }
+}
+
 export type MediaKind = 'image' | 'audio' | 'video' | 'document'
 
 /** Hears what happens around a run's answers. Models are given by name. */
 export interface ModelObserver {
-  /** Once for each request that reported usage, whether it failed or not. */
-  onUsage(usage: TokenUsage): void
+  /** Once for each request that may be billed, whether it failed or not. */
+  onUsage(model: string, usage: RequestUsage): void
   onAnswer(model: string): void
   /** A request failed. Another try, or another model, may follow. */
   onFailure(model: string, error: ModelError): void

@@ -16,7 +16,8 @@ const MODERATED = /"flagged_input"|"content_filter"|content_policy_violation/
 const TOO_LONG =
   /context.(length|window|size|limit)|(prompt|input|request) (is )?too (long|large)|input token count|maximum (prompt|model) length|model token limit|range of input length|reduce the length of/i
 /** Some servers answer these with a 404 or a 500, though only another request can help. */
-const UNSUPPORTED = /image input|not a multimodal|schema conversion|parse grammar/i
+const UNSUPPORTED =
+  /(image|file|pdf) input|unsupported content|not a multimodal|schema conversion|parse grammar/i
 const NEEDS_RESPONSES = /v1\/responses|Responses API/i
 
 /** An error as a provider sent it: as a reply, or as an event in its stream. */

@@ -13,7 +13,7 @@ import { plainText } from './wire/format.ts'
 /** A TanStack AI text adapter as a `Model`. */
 export function tanstackModel(adapter: AnyTextAdapter, modelOptions: object): Model {
   return {
-    async stream({ threadId, system, messages, tools }, signal, emit) {
+    async stream({ threadId, traceparent, system, messages, tools }, signal, emit) {
       const chunks = adapter.chatStream({
         model: adapter.model,
         threadId,
@@ -22,7 +22,7 @@ export function tanstackModel(adapter: AnyTextAdapter, modelOptions: object): Mo
         tools,
         modelOptions,
         promptCache: { retention: 'short', key: threadId },
-        request: { signal },
+        request: { signal, headers: traceparent ? { traceparent } : undefined },
         // Its error log quotes the provider, who may quote the key.
         logger: resolveDebugOption(false),
       })
@@ -115,9 +115,10 @@ function toMessages(message: PromptMessage): ModelMessage[] {
 function toPart(part: UserPart) {
   if (part.type === 'text') return { type: 'text' as const, content: part.text }
   const { type, value, mimeType } = part
+  const metadata = part.type === 'document' ? { filename: part.filename } : undefined
   return mimeType === undefined
     ? { type, source: { type: 'url' as const, value } }
-    : { type, source: { type: 'data' as const, value, mimeType } }
+    : { type, source: { type: 'data' as const, value, mimeType }, metadata }
 }
 
 /** Adapters give usage in TanStack's form, or as AG-UI's list. */

@@ -1,5 +1,6 @@
 import type { TokenUsage } from '@ag-ui/core'
-import type { Part } from './model.ts'
+import { sizeOf } from './history/fit.ts'
+import type { Part, Prompt, RequestUsage } from './model.ts'
 
 /** A provider's counts. `input` includes cache reads and writes, and `output` the reasoning. */
 interface Counts {
@@ -33,4 +34,31 @@ export function usagePart(counts: Counts): Part {
 
 export function countOf(value: unknown): number | undefined {
   return typeof value === 'number' && Number.isSafeInteger(value) && value >= 0 ? value : undefined
+}
+
+/** Roughly true of English and of JSON. */
+const CHARS_PER_TOKEN = 4
+
+/** What a request is likely to be billed for. Where the provider's count is missing, it is estimated. */
+export function billedUsage(
+  prompt: Prompt,
+  {
+    reported,
+    outputChars,
+    isWhole,
+  }: { reported?: TokenUsage; outputChars: number; isWhole: boolean },
+): RequestUsage['billed'] {
+  const outputTokens = Math.ceil(outputChars / CHARS_PER_TOKEN)
+  // Anthropic counts the input first and the output last, so a cut answer has only the first.
+  if (reported && (isWhole || reported.outputTokens! > 1 || outputTokens <= 1)) return reported
+  const inputChars = () =>
+    (prompt.system?.length ?? 0) + JSON.stringify(prompt.tools).length + sizeOf(prompt.messages)
+  const inputTokens = reported?.inputTokens ?? Math.ceil(inputChars() / CHARS_PER_TOKEN)
+  return {
+    ...reported,
+    inputTokens,
+    outputTokens,
+    totalTokens: inputTokens + outputTokens,
+    estimated: true,
+  }
 }

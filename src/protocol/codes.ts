@@ -60,6 +60,7 @@ export type ToolErrorCode =
   | 'tool_interrupted'
   | 'server_error'
   | 'result_too_large'
+  | 'result_withheld'
   | 'unknown_tool'
   | 'invalid_arguments'
   | 'request_meta_failed'

@@ -1,5 +1,6 @@
 import type { ContentPart, Interrupt, Message, RunFinishedOutcome, TokenUsage } from '@ag-ui/core'
 import type { RunErrorCode, ServerFault, ToolErrorCode } from './codes.ts'
+import type { Source } from './sources.ts'
 
 /** How far a running call has come, as its server reports it. */
 export interface ToolProgress {
@@ -39,6 +40,8 @@ export type ResultMetadata = {
   sent?: boolean
   /** A salted digest of the metadata that the call ran with. */
   scope?: string
+  /** The pages that the result links to. */
+  sources?: Source[]
 }
 
 /** The result of a call, or its failure. */
@@ -75,8 +78,10 @@ export type RunEvent =
     }
   | { type: 'REASONING_MESSAGE_START'; messageId: string; role: 'reasoning' }
   | { type: 'TEXT_MESSAGE_CONTENT' | 'REASONING_MESSAGE_CONTENT'; messageId: string; delta: string }
+  /** `sources` are the pages that the provider cited. */
+  | { type: 'TEXT_MESSAGE_END'; messageId: string; metadata?: { sources: Source[] } }
   | {
-      type: 'TEXT_MESSAGE_END' | 'REASONING_START' | 'REASONING_MESSAGE_END' | 'REASONING_END'
+      type: 'REASONING_START' | 'REASONING_MESSAGE_END' | 'REASONING_END'
       messageId: string
     }
   | {

@@ -1,6 +1,7 @@
 import { newCallId } from '../model/calls.ts'
 import type { ModelCall, Part } from '../model/model.ts'
 import type { RunEvent, ToolOrigin } from '../protocol/events.ts'
+import { MAX_SOURCES, type Source } from '../protocol/sources.ts'
 
 /** Called as soon as a call's name is known. What it returns is the call's `metadata`. */
 export type OnCall = (name: string) => ToolOrigin | undefined
@@ -13,6 +14,7 @@ export class AnswerWriter {
   readonly #emit: (event: RunEvent) => void
   readonly #takenCallIds: Set<string>
   readonly #onCall: OnCall
+  readonly #sources = new Map<string, Source>()
   #hasText = false
   #reasoning: { messageId: string; open: boolean; signed: boolean } | undefined
 
@@ -34,6 +36,11 @@ export class AnswerWriter {
         return this.#reasoningText(part.delta)
       case 'reasoning-signature':
         return this.#signReasoning(part.signature)
+      case 'source': {
+        const { url, title } = part
+        if (this.#sources.size < MAX_SOURCES) this.#sources.set(url, { url, title })
+        return
+      }
       case 'call':
         return this.#startCall(part.id, part.name)
       case 'call-delta':
@@ -110,7 +117,10 @@ export class AnswerWriter {
 
   end(): void {
     this.#endReasoning()
-    if (this.#hasText) this.#emit({ type: 'TEXT_MESSAGE_END', messageId: this.#messageId })
+    if (this.#hasText) {
+      const metadata = this.#sources.size > 0 ? { sources: [...this.#sources.values()] } : undefined
+      this.#emit({ type: 'TEXT_MESSAGE_END', messageId: this.#messageId, metadata })
+    }
     for (const { id } of this.#calls.values()) this.#emit({ type: 'TOOL_CALL_END', toolCallId: id })
   }
 

@@ -3,6 +3,7 @@ import type { RunEvent, ToolResultEvent } from '../protocol/events.ts'
 import { failedResult, mayHaveRun, toolResult, unfinishedResult } from '../protocol/results.ts'
 import type { CallRequest, Toolbox } from '../tools/toolbox.ts'
 import { CallError } from '../util/errors.ts'
+import type { Audit } from './audit.ts'
 import type { RunBudget } from './budget.ts'
 import { hasBeenSent, type PausedCall } from './pause.ts'
 import type { RunSummary } from './summary.ts'
@@ -20,6 +21,7 @@ export interface Waiting {
 
 export interface CallRunnerContext {
   toolbox: Toolbox
+  audit: Audit
   budget: RunBudget
   summary: RunSummary
   signal: AbortSignal
@@ -80,12 +82,13 @@ export class CallRunner {
   }
 
   async #settle(planned: PlannedCall): Promise<PausedCall | 'client' | undefined> {
-    const { toolbox, budget, summary, signal, emit, report } = this.#context
+    const { toolbox, audit, budget, summary, signal, emit, report } = this.#context
     const { call } = planned
     const { id, name } = call
     const origin = toolbox.originOf(name)
     const startedAt = Date.now()
     const log = (error?: string) => origin && summary.addCall(origin, Date.now() - startedAt, error)
+    audit.start(call)
     const reply = budget.meter(this.stepId)
     try {
       const outcome = await toolbox.call(planned, {
@@ -103,10 +106,11 @@ export class CallRunner {
         const { wait } = outcome
         if (wait.reason !== 'tool_call') log(wait.reason)
         this.#open.set(id, hasBeenSent(wait))
-        return { ...wait, call }
+        return { ...wait, call, ...audit.recordOf(id) }
       }
       log()
-      this.#emit(toolResult(id, outcome.content))
+      const { content, sources } = outcome
+      this.#emit(toolResult(id, content, sources?.length ? { sources } : undefined))
     } catch (error) {
       // A tool's own error message is kept, and can be as large as any result.
       if (error instanceof CallError && error.code === 'tool_error') reply.keep()

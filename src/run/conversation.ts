@@ -17,6 +17,7 @@ export interface ConversationContext extends ObserverContext {
   settings: Pick<RunSettings, 'models' | 'systemPrompt'>
   limits: Limits
   threadId: string
+  traceparent: string | undefined
   pageContext?: PageContextEntry[]
   signal: AbortSignal
 }
@@ -55,9 +56,10 @@ export class Conversation {
 
   /** Streams the model's next answer, and returns its tool calls once it is whole. */
   async ask({ tools, instructions, onCall }: Offer): Promise<ModelCall[]> {
-    const { settings, threadId, signal, emit } = this.#context
+    const { settings, threadId, traceparent, signal, emit } = this.#context
     const prompt = {
       threadId,
+      traceparent,
       system: [settings.systemPrompt, ...instructions].filter(Boolean).join('\n\n') || undefined,
       messages: this.#promptMessages(),
       tools,

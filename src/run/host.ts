@@ -1,3 +1,4 @@
+import type { TokenUsage } from '@ag-ui/core'
 import type { Config, RunSettings } from '../config/config.ts'
 import type { SessionStore } from '../tools/sessions.ts'
 import type { ConnectionStore } from '../tools/sources.ts'
@@ -5,6 +6,14 @@ import type { Memory } from '../util/memory.ts'
 import type { PlannedCall } from './calls.ts'
 import type { Pause, PauseStore } from './pause.ts'
 import type { RunRequest } from './request.ts'
+
+/** Counts a run's tokens against its caller's budgets. */
+export interface Meter {
+  /** Called before each model request. Rejects with a `RunError` once a budget is spent. */
+  check(): Promise<void>
+  /** Called after each model request. `usage` is an estimate if the provider reported none. */
+  add(model: string, usage: TokenUsage): void
+}
 
 /** What the Worker, or a thread's Durable Object, lends to a run. */
 export interface RunHost {
@@ -16,6 +25,7 @@ export interface RunHost {
   connections?: ConnectionStore
   /** The isolate's memory, which the run's events and the replies of tools are taken from. */
   memory?: Memory
+  meter?: Meter
   /** Called just before a write is sent. If this throws, it is not sent. */
   beforeWrite?(toolCallId: string): void
   waitUntil(work: Promise<unknown>): void

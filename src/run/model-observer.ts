@@ -1,11 +1,12 @@
-import type { TokenUsage } from '@ag-ui/core'
 import type { ModelError } from '../model/errors.ts'
-import type { MediaKind, ModelObserver } from '../model/model.ts'
+import type { MediaKind, ModelObserver, RequestUsage } from '../model/model.ts'
 import type { RunEvent } from '../protocol/events.ts'
+import type { Meter } from './host.ts'
 import type { RunSummary } from './summary.ts'
 
 export interface ObserverContext {
   summary: RunSummary
+  meter: Meter | undefined
   emit(event: RunEvent): void
   /** Gives an error to the operator's `onError`. */
   report(error: unknown): void
@@ -23,8 +24,9 @@ export class RunObserver implements ModelObserver {
     this.#context = context
   }
 
-  onUsage(usage: TokenUsage): void {
+  onUsage(model: string, usage: RequestUsage): void {
     this.#context.summary.addUsage(usage)
+    this.#context.meter?.add(model, usage.billed)
   }
 
   onAnswer(model: string): void {

@@ -1,6 +1,6 @@
 import type { Metadata } from '../metadata/index.ts'
 import type { ModelCall } from '../model/model.ts'
-import type { Interrupt } from '../protocol/events.ts'
+import type { Interrupt, ToolOrigin } from '../protocol/events.ts'
 import type { SavedSession } from '../tools/sessions.ts'
 import type { Form, Wait } from '../tools/source.ts'
 import type { Awaitable } from '../util/async.ts'
@@ -15,7 +15,13 @@ const APPROVAL_SCHEMA = {
 }
 
 /** A call that waits for the user. A new kind of pause is one more `reason` of `Wait`. */
-export type PausedCall = Wait & { call: ModelCall }
+export type PausedCall = Wait & {
+  call: ModelCall
+  /** Absent in format version 1. */
+  origin?: ToolOrigin
+  /** Whether the user had approved it, before it came to wait for something else. */
+  wasApproved?: true
+}
 
 /** The calls that a run left waiting for the user. It is stored, so it holds no metadata. */
 export interface Pause {

@@ -17,6 +17,8 @@ export interface RunRequest {
   /** The browser's fields and the pins. */
   metadata: Metadata
   user: User | undefined
+  /** The `iss` of the user's token. */
+  issuer?: string
   /** The caller's bearer token, for servers with `auth: "user"`. */
   userToken: string | undefined
   traceparent: string | undefined

@@ -1,6 +1,7 @@
 import { PROTOCOL_VERSION } from '@ag-ui/core'
 import type { LastEvent, Message, RunEvent } from '../protocol/events.ts'
 import { Refusal, RunError } from '../util/errors.ts'
+import { Hooks } from './hooks.ts'
 import type { AdmittedRun, RunHost } from './host.ts'
 import type { RunRequest } from './request.ts'
 import { claimAnswers } from './resume.ts'
@@ -48,6 +49,7 @@ export function startRun(
   const { threadId, runId } = request
   const controller = new AbortController()
   const summary = new RunSummary()
+  const hooks = new Hooks(host, request)
   const report = (error: unknown) =>
     host.waitUntil(reportError(error, host.config, { threadId, runId }))
 
@@ -60,11 +62,12 @@ export function startRun(
   }
 
   deliver(runStarted(request))
-  const done = runTurn(admitted, { host, newestFirst, controller, summary, deliver, report })
+  const done = runTurn(admitted, { host, newestFirst, controller, summary, hooks, deliver, report })
     .then((outcome): LastEvent => ({ type: 'RUN_FINISHED', threadId, runId, outcome }), failed)
     .then((last) => {
       deliver({ ...last, usage: summary.usage && [summary.usage] })
       summary.log(request, last)
+      hooks.onRunEnd(last, summary)
     })
     .catch(report)
   return { done, stop: () => controller.abort(STOPPED) }

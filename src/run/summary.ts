@@ -1,6 +1,8 @@
 import type { TokenUsage } from '@ag-ui/core'
 import type { ModelError } from '../model/errors.ts'
+import type { RequestUsage } from '../model/model.ts'
 import type { LastEvent, RunEvent, ToolOrigin } from '../protocol/events.ts'
+import type { Toolbox } from '../tools/toolbox.ts'
 import type { RunRequest } from './request.ts'
 
 const COUNTS = [
@@ -16,9 +18,13 @@ const MAX_MODEL_ERRORS = 20
 /** Counts what a run did, for its log line. It takes no message text, metadata or credential. */
 export class RunSummary {
   steps = 0
+  /** What the provider reported. */
   usage: TokenUsage | undefined
+  /** The same, with estimates for what it did not report. */
+  billed: RequestUsage['billed'] | undefined
   /** The model that answered last. */
   model: string | undefined
+  delivery: Toolbox['delivery'] | undefined
   readonly #modelErrors: object[] = []
   readonly #startedAt = Date.now()
   #firstTokenMs: number | undefined
@@ -31,12 +37,10 @@ export class RunSummary {
       this.#unavailable.push(event.value)
   }
 
-  addUsage(step: TokenUsage): void {
-    for (const key of COUNTS) {
-      const count = step[key]
-      if (count !== undefined)
-        this.usage = { ...this.usage, [key]: (this.usage?.[key] ?? 0) + count }
-    }
+  addUsage({ reported, billed }: RequestUsage): void {
+    if (reported) this.usage = sum(this.usage, reported)
+    this.billed = sum(this.billed, billed)
+    if (billed.estimated) this.billed.estimated = true
   }
 
   addModelError(model: string, { code, provider }: ModelError): void {
@@ -64,8 +68,17 @@ export class RunSummary {
       steps: this.steps,
       usage: this.usage,
       tools: this.#tools,
+      metadataFields: Object.fromEntries(this.delivery?.fields ?? []),
+      withheld: this.delivery?.withheld,
       unavailable: this.#unavailable,
     }
     console.log(JSON.stringify(line))
   }
+}
+
+function sum<Usage extends TokenUsage>(total: Usage | undefined, more: TokenUsage): Usage {
+  const counts = COUNTS.flatMap((key) =>
+    more[key] === undefined ? [] : [[key, (total?.[key] ?? 0) + more[key]]],
+  )
+  return { ...total, ...Object.fromEntries(counts) }
 }

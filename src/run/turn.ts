@@ -5,12 +5,14 @@ import { scopeOf, scopesDiffer } from '../tools/scope.ts'
 import { Sessions, type SavedSession } from '../tools/sessions.ts'
 import { createSources, endSavedSessions } from '../tools/sources.ts'
 import { Toolbox } from '../tools/toolbox.ts'
+import { Audit } from './audit.ts'
 import { RunBudget } from './budget.ts'
 import { CallRunner } from './calls.ts'
 import { Conversation } from './conversation.ts'
+import type { Hooks } from './hooks.ts'
 import type { AdmittedRun, RunHost } from './host.ts'
 import { runLoop } from './loop.ts'
-import { createPause, interruptsOf, type PausedCall } from './pause.ts'
+import { callsOf, createPause, interruptsOf, type PausedCall } from './pause.ts'
 import { takeAbandoned } from './resume.ts'
 import { ScopeNotes } from './scope-notes.ts'
 import type { RunSummary } from './summary.ts'
@@ -20,6 +22,7 @@ export interface TurnContext {
   newestFirst: Iterable<Message>
   controller: AbortController
   summary: RunSummary
+  hooks: Hooks
   deliver(event: RunEvent): void
   report(error: unknown): void
 }
@@ -62,6 +65,7 @@ class Turn {
   readonly #budget: RunBudget
   readonly #sessions: Sessions
   readonly #toolbox: Toolbox
+  readonly #audit: Audit
   readonly #calls: CallRunner
   readonly #conversation: Conversation
   /** What the run's pause holds on to, once it is stored. */
@@ -70,7 +74,7 @@ class Turn {
 
   constructor(run: AdmittedRun, context: TurnContext, position: Position) {
     const { request, settings, pause, resumed } = (this.#run = run)
-    const { host, controller, summary, report } = (this.#context = context)
+    const { host, controller, summary, hooks, report } = (this.#context = context)
     const { id: turnId, scope, newestFirst } = (this.#position = position)
     const { threadId, metadata, user, userToken, traceparent, pageContext } = request
     const { config, memory } = host
@@ -80,7 +84,7 @@ class Turn {
 
     const budget = new RunBudget(limits, memory, (error) => controller.abort(error))
     const sessions = new Sessions(host.sessions ?? pause?.sessions ?? [], metadata)
-    const sources = createSources(settings.servers, request.pageTools, {
+    const sources = createSources(settings, request.pageTools, {
       ...shared,
       userToken,
       connections: host.connections,
@@ -92,10 +96,14 @@ class Turn {
         emit({ type: 'CUSTOM', name: 'server_unavailable', value: { server, reason } }),
     })
     const hook = config.options.requestMeta
-    const toolbox = new Toolbox(sources, { metadata, user, traceparent, env: config.env, hook })
+    const meta = { metadata, user, traceparent, env: config.env, hook }
+    const toolbox = new Toolbox(sources, meta, hooks.resultFilter())
+    summary.delivery = toolbox.delivery
+    this.#audit = new Audit(hooks, metadata)
     this.#calls = new CallRunner(resumed, pause?.messageId ?? '', {
       ...shared,
       toolbox,
+      audit: this.#audit,
       budget,
       scope,
       beforeWrite: (toolCallId) => host.beforeWrite?.(toolCallId),
@@ -104,7 +112,9 @@ class Turn {
       ...shared,
       settings,
       threadId,
+      traceparent,
       pageContext,
+      meter: host.meter,
     })
     this.#budget = budget
     this.#sessions = sessions
@@ -112,9 +122,15 @@ class Turn {
   }
 
   async perform(): Promise<RunFinishedOutcome> {
-    const { resumed } = this.#run
+    const { resumed, pause } = this.#run
     const { host, summary } = this.#context
     for (const { call } of resumed) this.#conversation.restore(call)
+    for (const paused of pause ? callsOf(pause) : []) {
+      this.#audit.adopt(
+        paused,
+        resumed.find(({ call }) => call.id === paused.call.id),
+      )
+    }
     if (resumed.length === 0) await this.#closeAbandonedPauses()
 
     const { forUser, forPage } = await runLoop(resumed, {
@@ -122,6 +138,7 @@ class Turn {
       conversation: this.#conversation,
       toolbox: this.#toolbox,
       calls: this.#calls,
+      meter: host.meter,
       summary,
     })
     if (forUser.length > 0) return this.#pause(forUser)
@@ -153,6 +170,7 @@ class Turn {
     if (isNewScope && event.type === 'TEXT_MESSAGE_START') event = { ...event, metadata: { scope } }
     this.#budget.observe(event)
     this.#calls.observe(event)
+    this.#audit.observe(event)
     this.#conversation.record(event)
     this.#context.summary.observe(event)
     this.#context.deliver(event)
@@ -177,6 +195,7 @@ class Turn {
     const { host, report } = this.#context
     const pauses = await takeAbandoned(this.#run.request.messages, host.pauses).catch(report)
     for (const pause of pauses ?? []) {
+      for (const paused of callsOf(pause)) this.#audit.adopt(paused)
       for (const result of closePause(interruptsOf(pause))) this.#emit(result)
       host.waitUntil(this.#endSessions(pause.sessions ?? []))
     }

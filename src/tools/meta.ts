@@ -35,6 +35,11 @@ export async function buildMeta(
   return Object.keys(meta).length > 0 ? meta : undefined
 }
 
+/** What a local tool is told of its run. A copy, so that it cannot change another call's fields. */
+export function localContext({ metadata, user, env }: MetaSource) {
+  return { ...structuredClone({ metadata, user }), env }
+}
+
 function isReserved(key: string): boolean {
   return key === 'progressToken' || RESERVED_PREFIX.test(key)
 }

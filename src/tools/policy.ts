@@ -17,8 +17,27 @@ export function isAllowed({ name, tools }: Policy, tool: string, builtIn = false
   return (builtIn || (tools.allow?.some(matches) ?? true)) && !tools.deny?.some(matches)
 }
 
-export function needsApproval({ approval }: Policy, { readOnly }: ToolOrigin): boolean {
-  return approval === 'always' || (approval === 'writes' && !readOnly)
+export function needsApproval({ name, approval }: Policy, { tool, readOnly }: ToolOrigin): boolean {
+  const mode =
+    typeof approval === 'string'
+      ? approval
+      : Object.entries(approval).find(([pattern]) => namesTool(pattern, name, tool))?.[1]
+  return mode === 'always' || (mode !== 'never' && !readOnly)
+}
+
+/** The entries of each list that name none of these tools, as a typo would. `undefined` if none. */
+export function unmatchedEntries({ name, tools, approval }: Policy, listed: string[]) {
+  const lists = { ...tools, approval: typeof approval === 'string' ? [] : Object.keys(approval) }
+  const unmatched = Object.entries(lists)
+    .map(
+      ([key, entries = []]) =>
+        [
+          key,
+          entries.filter((entry) => !listed.some((tool) => namesTool(entry, name, tool))),
+        ] as const,
+    )
+    .filter(([, entries]) => entries.length > 0)
+  return unmatched.length > 0 ? Object.fromEntries(unmatched) : undefined
 }
 
 /**

@@ -1,10 +1,12 @@
 import type { ContentPart } from '@ag-ui/core'
 import type { MCPRequestMetaInput } from '@tanstack/ai'
+import type { LocalToolContext } from '../config/hooks.ts'
 import type { ToolOrigin, ToolProgress } from '../protocol/events.ts'
+import type { Source } from '../protocol/sources.ts'
 import type { Policy } from './policy.ts'
 
 /**
- * Where tools come from: an MCP server, or the page. A source only lists and runs them. Policy,
+ * Where tools come from: an MCP server, the operator's code, or the page. A source only lists and runs them. Policy,
  * approval and `_meta` are the `Toolbox`'s, so they are the same for every source.
  */
 export interface ToolSource {
@@ -42,7 +44,9 @@ export interface Invocation extends CallObserver {
   args: Record<string, unknown>
   /** The user's answers, if the tool asked for input. */
   input: InputReply | undefined
-  /** Makes a request's `_meta`. A source has no other way to the run's metadata. */
+  /** A copy of the run's metadata and user, for the operator's own code. */
+  context(): Omit<LocalToolContext, 'signal'>
+  /** Makes a request's `_meta`, which is all that a server may be told of the metadata. */
   meta(request: MCPRequestMetaInput): Promise<Record<string, unknown> | undefined>
 }
 
@@ -58,8 +62,16 @@ export interface CallObserver {
   onProgress(progress: Omit<ToolProgress, 'toolCallId'>): void
 }
 
+export interface CallResult {
+  type: 'result'
+  content: ToolContent
+  /** The same as data, if the tool gave that. */
+  structured?: unknown
+  sources?: Source[]
+}
+
 export type CallOutcome =
-  | { type: 'result'; content: ToolContent }
+  | CallResult
   /** The call goes on once the user has answered. */
   | { type: 'pause'; wait: Wait }
   /** The client runs it, and brings the result with its next run. */

@@ -1,4 +1,5 @@
-import type { ServerConfig } from '../config/servers.ts'
+import type { RunSettings } from '../config/config.ts'
+import { localSource } from './local.ts'
 import type { McpContext } from './mcp/context.ts'
 import { FetchQueue } from './mcp/fetch-queue.ts'
 import { McpSource } from './mcp/source.ts'
@@ -13,10 +14,16 @@ export type SourceContext = Omit<McpContext, 'queue'>
 
 /** Every source of tools that a request has. A new kind of source is added here. */
 export function createSources(
-  servers: ServerConfig[],
+  { servers, localTools }: Pick<RunSettings, 'servers' | 'localTools'>,
   pageTools: Tool['definition'][],
   context: SourceContext,
 ): ToolSource[] {
   const shared = { ...context, queue: new FetchQueue() }
-  return [...servers.map((server) => new McpSource(server, shared)), pageSource(pageTools)]
+  const hasLocal = Object.keys(localTools).length > 0
+  const local = hasLocal ? [localSource(localTools, context.limits.toolSeconds)] : []
+  return [
+    ...servers.map((server) => new McpSource(server, shared)),
+    ...local,
+    pageSource(pageTools),
+  ]
 }

@@ -1,12 +1,14 @@
+import type { MCPRequestMetaInput } from '@tanstack/ai'
 import type { ToolOrigin } from '../protocol/events.ts'
 import { CallError } from '../util/errors.ts'
 import { structureFault } from '../util/json-structure.ts'
 import { isRecord } from '../util/json.ts'
 import { parseExactJson } from '../util/exact-json.ts'
 import { connectedResult, holdForAuthorization } from './authorization.ts'
-import { buildMeta, type MetaSource } from './meta.ts'
+import { buildMeta, localContext, type MetaSource } from './meta.ts'
 import { isToolOf } from './names.ts'
 import { hasRequiredFields, isAllowed, needsApproval, type Policy } from './policy.ts'
+import { filterOutcome, type ResultFilter } from './result-filter.ts'
 import type {
   CallObserver,
   CallOutcome,
@@ -20,7 +22,7 @@ import type {
 /** A call to make, with what the user has said about it. */
 export interface CallRequest extends CallState {
   /** `name` is as the model knows the tool. `arguments` is JSON text, if the model got it right. */
-  call: { name: string; arguments: string }
+  call: { id: string; name: string; arguments: string }
 }
 
 interface OfferedTool {
@@ -35,10 +37,14 @@ interface OfferedTool {
 export class Toolbox {
   readonly #sources: ToolSource[]
   readonly #meta: MetaSource
+  readonly #filter: ResultFilter | undefined
+  /** For the log: how many fields each server was last sent, and which servers lacked a required one. */
+  readonly delivery = { fields: new Map<string, number>(), withheld: [] as string[] }
   readonly #offered = new Map<string, OfferedTool>()
   #connectors: OfferedTool[] = []
 
-  constructor(sources: ToolSource[], meta: MetaSource) {
+  constructor(sources: ToolSource[], meta: MetaSource, filter?: ResultFilter) {
+    this.#filter = filter
     this.#sources = sources
     this.#meta = meta
   }
@@ -92,9 +98,19 @@ export class Toolbox {
       return { type: 'pause', wait: { reason: 'tool_call' } }
 
     const { tool, policy } = offered
-    const meta: Invocation['meta'] = async (described) =>
-      policy && buildMeta(this.#meta, policy, described)
-    const outcome = await tool.call({ ...observer, args, input, meta }).catch((error: unknown) => {
+    const meta: Invocation['meta'] = async (described) => policy && this.#metaFor(policy, described)
+    const context = () => localContext(this.#meta)
+    let calling = tool.call({ ...observer, args, input, meta, context })
+    if (this.#filter && tool.origin) {
+      const info = {
+        id: call.id,
+        server: tool.origin.server,
+        tool: tool.origin.tool,
+        args: parseArguments(call.arguments),
+      }
+      calling = filterOutcome(calling, info, this.#filter, observer.signal)
+    }
+    const outcome = await calling.catch((error: unknown) => {
       throw afterDecline(error, input) ?? error
     })
     const onlyConnects = tool.connects && tool.definition.name === call.name
@@ -109,9 +125,19 @@ export class Toolbox {
     await Promise.all(this.#sources.map((source) => source.close?.()))
   }
 
+  async #metaFor(policy: Policy, described: MCPRequestMetaInput) {
+    const meta = await buildMeta(this.#meta, policy, described)
+    const fields = Object.keys(meta ?? {}).filter((key) => key !== 'traceparent')
+    this.delivery.fields.set(policy.name, fields.length)
+    return meta
+  }
+
   async #list(source: ToolSource, needed: string[]): Promise<OfferedTool[]> {
     const { policy } = source
-    if (policy && !hasRequiredFields(policy, this.#meta.metadata)) return []
+    if (policy && !hasRequiredFields(policy, this.#meta.metadata)) {
+      this.delivery.withheld.push(policy.name)
+      return []
+    }
     const isNeeded = policy ? needed.some((name) => isToolOf(policy.name, name)) : false
     const tools = await source.list(isNeeded)
     return tools.filter((tool) => this.#permits(tool, policy)).map((tool) => ({ tool, policy }))

@@ -171,8 +171,8 @@ describe.each(CASES)('%s through /%s', (api, route) => {
     expect(latest().raw).toContain('GOOD')
   })
 
-  test('a PDF and a recording are skipped, and model and user are told', async () => {
-    const source = { type: 'data', mimeType: 'application/pdf', value: 'JVBERi0x' }
+  test('a Word file and a recording are skipped, and model and user are told', async () => {
+    const source = { type: 'data', mimeType: 'application/msword', value: 'JVBERi0x' }
     const chat = newChat()
     const run = await chat.say([
       { type: 'document', source },

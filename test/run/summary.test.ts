@@ -62,6 +62,8 @@ describe.each(ROUTES)('the log line of a run through /%s', (route) => {
         { server: 'crm', tool: 'lookup', ms },
         { server: 'crm', tool: 'fail', ms, error: 'tool_error' },
       ],
+      metadataFields: { crm: 2 },
+      withheld: [],
       unavailable: [{ server: 'down', reason: 'http_error' }],
     })
   })

@@ -16,7 +16,7 @@ export function aiSdkModel(given: AiSdkModel, options: Record<string, unknown>):
   const settings = toCallOptions(options)
 
   return {
-    async stream({ system, messages, tools }, abortSignal, emit) {
+    async stream({ traceparent, system, messages, tools }, abortSignal, emit) {
       const prompt = withValidCallIds(messages).flatMap((message) =>
         toMessages(message, given, signer),
       )
@@ -26,6 +26,7 @@ export function aiSdkModel(given: AiSdkModel, options: Record<string, unknown>):
       try {
         const { stream } = await model.doStream({
           ...settings,
+          headers: { ...settings.headers, traceparent },
           prompt,
           tools: offered,
           abortSignal,

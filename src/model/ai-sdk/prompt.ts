@@ -6,7 +6,7 @@ import type {
 import type { AiSdkModel } from '../../config/options.ts'
 import { parseExactJson } from '../../util/exact-json.ts'
 import { isRecord } from '../../util/json.ts'
-import type { Image, PromptMessage } from '../model.ts'
+import type { Media, PromptMessage } from '../model.ts'
 import type { Signer } from '../signatures.ts'
 
 export function toMessages(message: PromptMessage, model: AiSdkModel, signer: Signer): Message[] {
@@ -44,16 +44,15 @@ export function toMessages(message: PromptMessage, model: AiSdkModel, signer: Si
   return results.length > 0 ? [answer, { role: 'tool', content: results }] : [answer]
 }
 
-function toFile(
-  { value, mimeType }: Image,
-  { specificationVersion }: AiSdkModel,
-): LanguageModelV4FilePart {
+function toFile(media: Media, { specificationVersion }: AiSdkModel): LanguageModelV4FilePart {
+  const { value, mimeType } = media
   const url = mimeType === undefined ? new URL(value) : undefined
   const tagged = url ? { type: 'url', url } : { type: 'data', data: value }
   // Before version 4, the data is not tagged.
   const data = specificationVersion === 'v4' ? tagged : (url ?? value)
   return {
     type: 'file',
+    filename: media.type === 'document' ? media.filename : undefined,
     mediaType: mimeType ?? 'image/*',
     data: data as LanguageModelV4FilePart['data'],
   }

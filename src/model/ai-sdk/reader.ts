@@ -4,6 +4,7 @@ import type {
   LanguageModelV4Usage,
   SharedV4ProviderOptions as ProviderOptions,
 } from '@ai-sdk/provider'
+import { toSource } from '../../protocol/sources.ts'
 import type { Emit, Part } from '../model.ts'
 import type { Signer } from '../signatures.ts'
 import { usagePart } from '../usage.ts'
@@ -56,6 +57,10 @@ export class PartReader {
           typeof reason === 'string' ? { unified: reason, raw: undefined } : reason
         this.finishReason = VAGUE_REASONS.includes(unified) ? raw : unified
         return this.#emit(toUsage(part.usage))
+      }
+      case 'source': {
+        const source = toSource(part)
+        return source && this.#emit({ type: 'source', ...source })
       }
       case 'error':
         throw part.error

@@ -9,12 +9,14 @@ import { CallAssembler } from './tool-calls.ts'
 
 export class ChatCompletionsDecoder implements Decoder {
   readonly #emit: Emit
+  readonly #cite: DecoderContext['cite']
   readonly #calls: CallAssembler
   readonly #providerData: ProviderData
   #finishReason: string | undefined
 
   constructor(context: DecoderContext) {
     this.#emit = context.emit
+    this.#cite = context.cite
     this.#calls = new CallAssembler(context.emit)
     this.#providerData = new ProviderData(context)
   }
@@ -24,6 +26,7 @@ export class ChatCompletionsDecoder implements Decoder {
     const usage = chunk.usage ?? choice.usage
     if (isRecord(usage)) this.#readUsage(usage)
     this.#readDelta(fieldsOf(choice.delta))
+    if (Array.isArray(chunk.citations)) for (const url of chunk.citations) this.#cite({ url })
     // A closing event may say `stop` after the real reason.
     if (choice.finish_reason && !this.#hasFailed())
       this.#finishReason = textOf(choice.finish_reason)
@@ -47,6 +50,10 @@ export class ChatCompletionsDecoder implements Decoder {
       }
     } else {
       this.#text('text', textOf(delta.content) || textOf(delta.refusal))
+    }
+    if (Array.isArray(delta.annotations)) {
+      for (const annotation of delta.annotations)
+        this.#cite(optionalFieldsOf(annotation).url_citation)
     }
     for (const call of itemsOf(delta.tool_calls)) {
       const id = this.#calls.feed(call)

@@ -1,10 +1,10 @@
 import type { Endpoint } from '../../config/endpoint.ts'
 import { PORTABLE_CALL_ID, withValidCallIds } from '../calls.ts'
-import type { AnsweredCall, AssistantMessage, Prompt, UserMessage } from '../model.ts'
+import type { AnsweredCall, AssistantMessage, Prompt, UserMessage, UserPart } from '../model.ts'
 import type { Signer } from '../signatures.ts'
-import { imageUrl, plainText, toolOptions } from '../wire/format.ts'
+import { plainText, toolOptions, urlOf } from '../wire/format.ts'
 import { readKept, type Kept } from './provider-data.ts'
-import type { Message } from './types.ts'
+import type { Message, Part } from './types.ts'
 
 const WORKERS_AI_MODEL = /@(cf|hf)\//
 
@@ -42,14 +42,13 @@ export function toRequest(prompt: Prompt, endpoint: Endpoint, signer: Signer): o
 }
 
 function fromUser({ content }: UserMessage): Message {
-  return {
-    role: 'user',
-    content:
-      plainText(content) ??
-      content.map((part) =>
-        part.type === 'text' ? part : { type: 'image_url', image_url: { url: imageUrl(part) } },
-      ),
-  }
+  return { role: 'user', content: plainText(content) ?? content.map(fromUserPart) }
+}
+
+function fromUserPart(part: UserPart): Part {
+  if (part.type === 'text') return part
+  if (part.type === 'image') return { type: 'image_url', image_url: { url: urlOf(part) } }
+  return { type: 'file', file: { filename: part.filename, file_data: urlOf(part) } }
 }
 
 function fromAssistant(

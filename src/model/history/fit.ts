@@ -1,8 +1,8 @@
 import type { AnsweredCall, PromptMessage } from '../model.ts'
 import { NO_ANSWER, shorten, STUB_CHARS } from './notes.ts'
 
-/** An image costs the model about as much as this much text, whatever its size in bytes. */
-export const IMAGE_CHARS = 4000
+/** An image costs the model about as much as this much text, whatever its size. So does a short PDF. */
+export const MEDIA_CHARS = 4000
 
 /**
  * Makes a history fit `maxChars`. Old results are shortened first, and old turns dropped last.
@@ -44,7 +44,7 @@ function sizeOfOne(message: PromptMessage, resultChars: number): number {
   let size = 0
   if (message.role === 'user') {
     for (const part of message.content)
-      size += part.type === 'text' ? part.text.length : IMAGE_CHARS
+      size += part.type === 'text' ? part.text.length : MEDIA_CHARS
     return size
   }
   for (const { text, signature = '' } of message.reasoning) size += text.length + signature.length

@@ -1,8 +1,9 @@
 import type { ContentPart, ToolMessage } from '@ag-ui/core'
 import type { Limits } from '../../config/limits.ts'
+import { attachmentKind, textOfFile } from '../../protocol/attachments.ts'
 import type { Message } from '../../protocol/events.ts'
 import { head } from '../../util/text.ts'
-import { IMAGE_CHARS } from './fit.ts'
+import { MEDIA_CHARS } from './fit.ts'
 import { shorten, skippedNote, STUB_CHARS } from './notes.ts'
 
 /** Old results count for little once shortened, but reading them still takes time. */
@@ -46,7 +47,7 @@ class Tally {
   /** The size of the history with each result at its shortest. */
   #leastChars = 0
   #resultChars = 0
-  #imageBytes = 0
+  #mediaBytes = 0
 
   constructor(limits: Limits) {
     this.#limits = limits
@@ -81,19 +82,18 @@ class Tally {
     return { ...message, content: message.content.map((part) => this.#addPart(part, isEarlier)) }
   }
 
-  /** In a thread, reading an image's `value` loads it from storage. */
-  #addPart(part: ContentPart, isEarlier: boolean): ContentPart {
-    if (part.type !== 'image') return part
-    const hasRoom = () => !isEarlier || this.#imageBytes <= this.#limits.bodyBytes
-    if (hasRoom()) {
-      const source = { ...part.source }
-      this.#imageBytes += source.value.length
-      if (hasRoom()) {
-        this.#leastChars += IMAGE_CHARS
-        return { type: 'image', source }
-      }
-    }
-    return { type: 'text', text: skippedNote('image') }
+  /** In a thread, reading a part's `value` loads it from storage. */
+  #addPart(given: ContentPart, isEarlier: boolean): ContentPart {
+    if (given.type === 'text' || !attachmentKind(given)) return given
+    const note: ContentPart = { type: 'text', text: skippedNote(given.type) }
+    const hasRoom = () => !isEarlier || this.#mediaBytes <= this.#limits.bodyBytes
+    if (!hasRoom()) return note
+    const part = { ...given, source: { ...given.source } }
+    this.#mediaBytes += part.source.value.length
+    if (!hasRoom()) return note
+    const text = textOfFile(part)
+    this.#leastChars += text?.length ?? MEDIA_CHARS
+    return text === undefined ? part : { type: 'text', text }
   }
 }
 

@@ -1,12 +1,12 @@
 import { mapCalls, withValidCallIds } from '../calls.ts'
 import type { ModelError } from '../errors.ts'
-import type { AnsweredCall, Prompt, PromptMessage, Reasoning, UserPart } from '../model.ts'
+import type { AnsweredCall, Media, Prompt, PromptMessage, Reasoning, UserPart } from '../model.ts'
 import { withPlainSchema } from '../tool-schema/plain.ts'
 import { NO_ANSWER, REFUSED, skippedNote } from './notes.ts'
 
 /**
  * Something in a prompt for which a provider may refuse all of it: the tools' schemas, the calls'
- * ids, or one signature, image or text, given by its value.
+ * ids, or one signature, image, PDF or text, given by its value.
  */
 export type Suspect = typeof SCHEMAS | typeof CALL_IDS | string
 
@@ -23,32 +23,33 @@ export function blamedBy({ messages, tools }: Prompt, error: ModelError): Suspec
       ? [SCHEMAS]
       : [],
     hasCalls && /(call|use).?id/i.test(words) ? [CALL_IDS] : [],
-    ...(/image/i.test(words) ? imageLists(messages) : []),
+    ...(/image/i.test(words) ? mediaLists(messages, ['image']) : []),
+    ...(/\b(pdf|file|document)|input_file/i.test(words) ? mediaLists(messages, ['document']) : []),
   ]
 }
 
 /** What else may be at fault, the least missed first. Each list is tried alone, and then all. */
 export function guesses({ messages }: Prompt, error: ModelError): Suspect[][] {
-  const [earlierImages, images] = imageLists(messages)
+  const [earlierMedia, media] = mediaLists(messages, ['image', 'document'])
   const unanswered = unansweredTexts(messages)
-  if (error.code === 'model_content_filter') return [[...earlierImages, ...unanswered]]
+  if (error.code === 'model_content_filter') return [[...earlierMedia, ...unanswered]]
 
   const signatures = messages
     .flatMap((message) => (message.role === 'user' ? [] : [...message.reasoning, ...message.calls]))
     .filter(({ signature }) => signature)
     .map(signatureKey)
-  const alone = [signatures, earlierImages, unanswered, images]
+  const alone = [signatures, earlierMedia, unanswered, media]
   return [...alone, alone.flat()]
 }
 
-/** The prompt without these suspects. The model is told where an image or a text was. */
+/** The prompt without these suspects. The model is told where media or a text was. */
 export function without(prompt: Prompt, omitted: ReadonlySet<Suspect>): Prompt {
   if (omitted.size === 0) return prompt
   const unsigned = <T extends Reasoning | AnsweredCall>(item: T): T =>
     omitted.has(signatureKey(item)) ? { ...item, signature: undefined } : item
   const toNote = (part: UserPart, isLatest: boolean): UserPart => {
-    if (part.type === 'image') {
-      return omitted.has(part.value) ? { type: 'text', text: skippedNote('image') } : part
+    if (part.type !== 'text') {
+      return omitted.has(part.value) ? { type: 'text', text: skippedNote(part.type) } : part
     }
     return !isLatest && omitted.has(part.text) ? { type: 'text', text: REFUSED } : part
   }
@@ -68,9 +69,8 @@ export function without(prompt: Prompt, omitted: ReadonlySet<Suspect>): Prompt {
   return { ...prompt, messages, tools }
 }
 
-export function imagesOf(message: PromptMessage | undefined): string[] {
-  if (message?.role !== 'user') return []
-  return message.content.flatMap((part) => (part.type === 'image' ? part.value : []))
+export function mediaOf(message: PromptMessage | undefined): Media[] {
+  return message?.role === 'user' ? message.content.filter((part) => part.type !== 'text') : []
 }
 
 /** A signature alone may be the same for every step. */
@@ -88,8 +88,10 @@ function unansweredTexts(messages: PromptMessage[]): string[] {
   })
 }
 
-/** The images of earlier turns, and all images. */
-function imageLists(messages: PromptMessage[]): [string[], string[]] {
+/** The media of these kinds in earlier turns, and in all turns. */
+function mediaLists(messages: PromptMessage[], kinds: Media['type'][]): [string[], string[]] {
   const latest = messages.findLastIndex(({ role }) => role === 'user')
-  return [messages.slice(0, latest).flatMap(imagesOf), messages.flatMap(imagesOf)]
+  const valuesIn = (some: PromptMessage[]) =>
+    some.flatMap(mediaOf).flatMap(({ type, value }) => (kinds.includes(type) ? value : []))
+  return [valuesIn(messages.slice(0, latest)), valuesIn(messages)]
 }

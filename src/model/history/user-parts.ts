@@ -1,7 +1,8 @@
 import type { ContentPart } from '@ag-ui/core'
 import type { PageContextEntry } from '../../config/page-context.ts'
+import { attachmentKind, filenameOf, type MediaPart } from '../../protocol/attachments.ts'
 import { hasText, wellFormed } from '../../util/text.ts'
-import type { Image, MediaKind, PromptMessage, UserPart } from '../model.ts'
+import type { Media, MediaKind, PromptMessage, UserPart } from '../model.ts'
 import { BLANK, skippedNote } from './notes.ts'
 
 const DATA_URL = /^data:([^;,]+)[^,]*;base64,/i
@@ -14,7 +15,7 @@ export function toUserParts(content: string | ContentPart[]): UserPart[] {
   const given: ContentPart[] =
     typeof content === 'string' ? [{ type: 'text', text: content }] : content
   const parts = given.flatMap((part): UserPart | [] => {
-    if (part.type !== 'text') return toImage(part) ?? { type: 'text', text: skippedNote(part.type) }
+    if (part.type !== 'text') return toMedia(part) ?? { type: 'text', text: skippedNote(part.type) }
     const text = wellFormed(part.text)
     return hasText(text) ? { type: 'text', text } : []
   })
@@ -24,7 +25,7 @@ export function toUserParts(content: string | ContentPart[]): UserPart[] {
 /** The kinds of the parts that `toUserParts` leaves out. */
 export function skippedKinds(content: string | ContentPart[]): MediaKind[] {
   if (typeof content === 'string') return []
-  return content.flatMap((part) => (part.type === 'text' || toImage(part) ? [] : part.type))
+  return content.flatMap((part) => (part.type === 'text' || toMedia(part) ? [] : part.type))
 }
 
 /** Page context goes last in the latest user message, where a change spoils the least cache. */
@@ -42,8 +43,15 @@ export function withPageContext(
   })
 }
 
-function toImage({ type, source }: Exclude<ContentPart, { type: 'text' }>): Image | undefined {
-  if (type !== 'image' || source.type === 'file') return undefined
+function toMedia(part: MediaPart): Media | undefined {
+  const kind = attachmentKind(part)
+  if (kind !== 'pdf') return kind === 'image' ? toImage(part) : undefined
+  const filename = wellFormed(filenameOf(part) || 'document.pdf')
+  return { type: 'document', value: part.source.value, mimeType: 'application/pdf', filename }
+}
+
+function toImage({ source }: MediaPart): Media | undefined {
+  const type = 'image'
   const { value } = source
   // Clients put data URLs in both kinds of source.
   const [prefix, mimeType = source.type === 'data' ? source.mimeType : undefined] =

@@ -97,6 +97,8 @@ export class MessagesDecoder implements Decoder {
         return emit({ type: 'text', delta: textOf(delta.text) })
       case 'thinking_delta':
         return emit({ type: 'reasoning', delta: textOf(delta.thinking) })
+      case 'citations_delta':
+        return this.#context.cite(delta.citation)
       case 'signature_delta':
         this.#signature = (this.#signature ?? '') + textOf(delta.signature)
         if (this.#signature.length > maxChars) throw tooLarge()

@@ -42,6 +42,10 @@ function markForCaching(blocks: object[]): void {
 
 function fromUserPart(part: UserPart): Block {
   if (part.type === 'text') return { type: 'text', text: part.text }
+  if (part.type === 'document') {
+    const source = { type: 'base64', media_type: part.mimeType, data: part.value } as const
+    return { type: 'document', title: part.filename, source }
+  }
   const { value, mimeType } = part
   if (mimeType === undefined) return { type: 'image', source: { type: 'url', url: value } }
   const media_type = mimeType as ImageType

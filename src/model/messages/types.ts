@@ -9,6 +9,11 @@ type ImageSource =
 export type Block =
   | { type: 'text'; text: string }
   | { type: 'image'; source: ImageSource }
+  | {
+      type: 'document'
+      title: string
+      source: { type: 'base64'; media_type: 'application/pdf'; data: string }
+    }
   | { type: 'thinking'; thinking: string; signature: string }
   | { type: 'redacted_thinking'; data: string }
   | { type: 'tool_use'; id: string; name: string; input: unknown }

@@ -56,6 +56,8 @@ export class ResponsesDecoder implements Decoder {
       }
       case 'response.function_call_arguments.done':
         return this.#callInput(this.#itemOf(event), event)
+      case 'response.output_text.annotation.added':
+        return this.#context.cite(event.annotation)
       case 'response.output_item.added':
         return this.#startCall(this.#itemOf(event), fieldsOf(event.item))
       case 'response.output_item.done':

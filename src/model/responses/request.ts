@@ -1,10 +1,10 @@
 import type { Endpoint } from '../../config/endpoint.ts'
 import { withValidCallIds } from '../calls.ts'
-import type { AssistantMessage, Prompt, Reasoning, UserMessage } from '../model.ts'
+import type { AssistantMessage, Prompt, Reasoning, UserMessage, UserPart } from '../model.ts'
 import type { Signer } from '../signatures.ts'
 import { optionalFieldsOf } from '../wire/fields.ts'
-import { imageUrl, plainText, toolOptions } from '../wire/format.ts'
-import type { FunctionTool, Item } from './types.ts'
+import { plainText, toolOptions, urlOf } from '../wire/format.ts'
+import type { FunctionTool, Item, Part } from './types.ts'
 
 /** These models do not reason, and refuse a request that asks for encrypted reasoning. */
 const NO_REASONING = /(^|[:/])(gpt-[34]|chatgpt-)|-chat(-latest)?$/
@@ -42,17 +42,13 @@ export function toRequest(prompt: Prompt, endpoint: Endpoint, signer: Signer): o
 }
 
 function fromUser({ content }: UserMessage): Item {
-  return {
-    type: 'message',
-    role: 'user',
-    content:
-      plainText(content) ??
-      content.map((part) =>
-        part.type === 'text'
-          ? { type: 'input_text', text: part.text }
-          : { type: 'input_image', image_url: imageUrl(part), detail: 'auto' },
-      ),
-  }
+  return { type: 'message', role: 'user', content: plainText(content) ?? content.map(fromUserPart) }
+}
+
+function fromUserPart(part: UserPart): Part {
+  if (part.type === 'text') return { type: 'input_text', text: part.text }
+  if (part.type === 'image') return { type: 'input_image', image_url: urlOf(part), detail: 'auto' }
+  return { type: 'input_file', filename: part.filename, file_data: urlOf(part) }
 }
 
 /** Messages and calls go without their item ids, which would name stored items. */

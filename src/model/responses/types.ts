@@ -1,11 +1,12 @@
 // What we send. scripts/wire-types.ts checks these against OpenAI's SDK.
 
-type UserPart =
+export type Part =
   | { type: 'input_text'; text: string }
   | { type: 'input_image'; image_url: string; detail: 'auto' }
+  | { type: 'input_file'; filename: string; file_data: string }
 
 export type Item =
-  | { type: 'message'; role: 'user'; content: string | UserPart[] }
+  | { type: 'message'; role: 'user'; content: string | Part[] }
   | { type: 'message'; role: 'assistant'; content: string; phase?: 'commentary' }
   | { type: 'function_call'; call_id: string; name: string; arguments: string }
   | { type: 'function_call_output'; call_id: string; output: string }

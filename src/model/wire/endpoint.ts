@@ -2,7 +2,7 @@ import type { Endpoint } from '../../config/endpoint.ts'
 import { ignore } from '../../util/async.ts'
 import { readText } from '../../util/stream.ts'
 import { unreachable } from '../errors.ts'
-import type { Model } from '../model.ts'
+import type { Model, Prompt } from '../model.ts'
 import { providerError, type ProviderReply } from '../provider-errors.ts'
 import { createSigner } from '../signatures.ts'
 import { EventReader } from './event-reader.ts'
@@ -21,7 +21,12 @@ export function endpointModel(endpoint: Endpoint, format: WireFormat, maxBytes: 
     async stream(prompt, signal, emit) {
       const explain = (reply: ProviderReply) =>
         providerError({ ...reply, text: withoutSecrets(reply.text, endpoint) }, prompt.tools.length)
-      const reply = await post(endpoint, format, format.request(prompt, endpoint, signer), signal)
+      const reply = await post(
+        endpoint.url,
+        headersOf(endpoint, format, prompt),
+        format.request(prompt, endpoint, signer),
+        signal,
+      )
       const { status, headers, body } = reply
       if (!reply.ok || !body || /json|html/i.test(headers.get('Content-Type') ?? '')) {
         const text = (await readText(body, MAX_ERROR_BYTES).catch(ignore)) ?? ''
@@ -34,16 +39,19 @@ export function endpointModel(endpoint: Endpoint, format: WireFormat, maxBytes: 
   }
 }
 
-function post(endpoint: Endpoint, format: WireFormat, body: object, signal: AbortSignal) {
+function headersOf(endpoint: Endpoint, format: WireFormat, { traceparent }: Prompt): Headers {
   const headers = new Headers({
     'Content-Type': 'application/json',
     Accept: 'text/event-stream',
     'User-Agent': 'backchannel',
   })
-  const given = { ...format.headers(endpoint.apiKey), ...endpoint.headers }
+  const given = { traceparent, ...format.headers(endpoint.apiKey), ...endpoint.headers }
   for (const [name, value] of Object.entries(given)) if (value) headers.set(name, value)
+  return headers
+}
 
-  return fetch(endpoint.url, {
+function post(url: string, headers: Headers, body: object, signal: AbortSignal) {
+  return fetch(url, {
     method: 'POST',
     headers,
     // With `null`, the operator takes out a default that an endpoint refuses.

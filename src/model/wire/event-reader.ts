@@ -1,4 +1,5 @@
 import { createParser } from 'eventsource-parser'
+import { MAX_SOURCES, toSource, type Source } from '../../protocol/sources.ts'
 import { parseObject } from '../../util/json.ts'
 import { checkFinish, malformed, ModelError, tooLarge } from '../errors.ts'
 import type { Emit } from '../model.ts'
@@ -21,6 +22,8 @@ export class EventReader {
   readonly #parser = createParser({ onEvent: ({ data, event }) => this.#read(data, event) })
   #state: 'open' | 'closing' | 'done' = 'open'
   #hasOutput = false
+  /** By URL. Some providers repeat them in every event, so they are emitted at the end. */
+  readonly #sources = new Map<string, Source>()
   /** A bound on these ends an endless line, and endless comments or empty events. */
   #bytesSinceOutput = 0
 
@@ -29,6 +32,7 @@ export class EventReader {
     this.#decoder = new format.Decoder({
       signer: context.signer,
       maxChars: context.maxBytes,
+      cite: (citation) => this.#cite(citation),
       fail: (error) => this.#fail(JSON.stringify({ error })),
       emit: (part) => {
         if ('delta' in part && !part.delta) return
@@ -56,6 +60,7 @@ export class EventReader {
     // The last event may lack its blank line.
     if (this.#state === 'open') this.#state = 'closing'
     this.#parser.feed('\n\n')
+    for (const source of this.#sources.values()) this.#context.emit({ type: 'source', ...source })
     checkFinish(this.#decoder.end())
   }
 
@@ -67,6 +72,11 @@ export class EventReader {
     if (name === 'error' || event?.error || event?.type === 'error') this.#fail(data)
     if (event) this.#decoder.read(event)
     else if (this.#state === 'open') throw malformed(this.#explain(data).cause)
+  }
+
+  #cite(citation: unknown): void {
+    const source = toSource(citation)
+    if (source && this.#sources.size < MAX_SOURCES) this.#sources.set(source.url, source)
   }
 
   /** Before any output, an error in the stream is a refusal like any other. */

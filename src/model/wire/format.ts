@@ -1,5 +1,5 @@
 import type { Endpoint } from '../../config/endpoint.ts'
-import type { Emit, Image, Prompt, UserPart } from '../model.ts'
+import type { Emit, Media, Prompt, UserPart } from '../model.ts'
 import type { Signer } from '../signatures.ts'
 import type { Fields } from './fields.ts'
 
@@ -16,6 +16,8 @@ export interface DecoderContext {
   signer: Signer
   /** The most that a decoder may hold back. */
   maxChars: number
+  /** Notes a citation, if it has a `url`. */
+  cite(citation: unknown): void
   /** Throws what the provider's error stands for. */
   fail(error: unknown): never
 }
@@ -33,11 +35,11 @@ export function bearer(apiKey: string | undefined) {
   return { Authorization: apiKey && `Bearer ${apiKey}` }
 }
 
-export function imageUrl({ value, mimeType }: Image): string {
+export function urlOf({ value, mimeType }: Media): string {
   return mimeType === undefined ? value : `data:${mimeType};base64,${value}`
 }
 
-/** A message without images as one text, since some endpoints take no list of parts. */
+/** A message without media as one text, since some endpoints take no list of parts. */
 export function plainText(content: UserPart[]): string | undefined {
   if (!content.every((part) => part.type === 'text')) return undefined
   return content.map((part) => part.text).join('\n')

@@ -4,6 +4,7 @@ import { unlessAborted } from '../../util/async.ts'
 import { hasText } from '../../util/text.ts'
 import { checkCallCount, ModelError, tooLarge } from '../errors.ts'
 import type { Model, ModelObserver, Part } from '../model.ts'
+import { billedUsage } from '../usage.ts'
 
 /** What a part costs besides its text, so an endless run of tiny ones ends too. */
 const PART_OVERHEAD = 16
@@ -28,6 +29,8 @@ export function withLimits(
       const idle = watchIdle(limits.modelIdleSeconds, request)
       let usage: TokenUsage | undefined
       let size = 0
+      let outputChars = 0
+      let isWhole = false
       let calls = 0
       let hasAnswer = false
 
@@ -36,6 +39,7 @@ export function withLimits(
         if (part.type === 'usage') return void (usage = part.usage)
         idle.touch()
         size += PART_OVERHEAD + textOf(part).length
+        if ('delta' in part) outputChars += part.delta.length
         if (size > limits.bodyBytes) throw tooLarge()
         if (part.type === 'call') checkCallCount(++calls)
         hasAnswer ||= part.type === 'call' || (part.type === 'text' && hasText(part.delta))
@@ -45,6 +49,7 @@ export function withLimits(
       try {
         // An adapter of the operator's may ignore the signal.
         await unlessAborted(model.stream(prompt, signal, check), signal)
+        isWhole = true
         if (!hasAnswer) {
           throw new ModelError('model_empty', 'The model gave an empty answer.', {
             retry: 'bad-answer',
@@ -62,7 +67,11 @@ export function withLimits(
       } finally {
         idle.end()
         runSignal.removeEventListener('abort', stop)
-        if (usage) observer.onUsage(usage)
+        // A request that was refused is not billed. One that was stopped is.
+        if (usage || size > 0 || isWhole || runSignal.aborted) {
+          const billed = billedUsage(prompt, { reported: usage, outputChars, isWhole })
+          observer.onUsage(name, { reported: usage, billed })
+        }
       }
     },
   }
@@ -71,6 +80,7 @@ export function withLimits(
 function textOf(part: Exclude<Part, { type: 'usage' }>): string {
   if ('delta' in part) return part.delta
   if ('signature' in part) return part.signature
+  if (part.type === 'source') return part.url
   return part.type === 'call' ? part.id + part.name : part.arguments
 }
 

@@ -1,6 +1,6 @@
 import { ModelError } from '../errors.ts'
 import { countChatMessages, fitHistory, sizeOf } from '../history/fit.ts'
-import { blamedBy, guesses, imagesOf, without, type Suspect } from '../history/suspects.ts'
+import { blamedBy, guesses, mediaOf, without, type Suspect } from '../history/suspects.ts'
 import type { Model, ModelObserver, Prompt } from '../model.ts'
 
 /** Of a history that the provider calls too long, the next try keeps this much. */
@@ -18,9 +18,10 @@ export function withRecovery(model: Model, observer: ModelObserver): Model {
     if (sent.messages.length < given.messages.length) {
       observer.onTrimmed(countChatMessages(sent.messages))
     }
-    const latestImages = ({ messages }: Prompt) =>
-      imagesOf(messages.findLast(({ role }) => role === 'user')).length
-    if (latestImages(sent) < latestImages(given)) observer.onSkipped(['image'])
+    const latestMedia = ({ messages }: Prompt) =>
+      mediaOf(messages.findLast(({ role }) => role === 'user'))
+    const kept = new Set(latestMedia(sent))
+    observer.onSkipped(latestMedia(given).flatMap((media) => (kept.has(media) ? [] : media.type)))
   }
 
   return {

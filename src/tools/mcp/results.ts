@@ -1,9 +1,10 @@
 import type { ContentPart } from '@ag-ui/core'
 import * as z from 'zod'
+import { MAX_SOURCES, toSource } from '../../protocol/sources.ts'
 import { CallError } from '../../util/errors.ts'
 import { canonicalJson, isRecord } from '../../util/json.ts'
 import { parseExactJson } from '../../util/exact-json.ts'
-import type { ToolContent } from '../source.ts'
+import type { CallResult, ToolContent } from '../source.ts'
 
 // Content is built field by field, so a server's `_meta` cannot get into it.
 
@@ -24,14 +25,16 @@ const blockSchema = z.discriminatedUnion('type', [
     type: z.literal('resource_link'),
     uri: z.string(),
     name: z.string().catch(''),
+    title: z.string().catch(''),
     description: z.string().catch(''),
   }),
 ])
 
-/** The content of a `tools/call` result. Throws a `CallError` if the tool says that it failed. */
-export function toolContent(result: Record<string, unknown>): ToolContent {
+/** Reads a `tools/call` result. Throws a `CallError` if the tool says that it failed. */
+export function readToolResult(result: Record<string, unknown>): CallResult {
   const { content, structuredContent, isError } = result
-  const parts = [content ?? []].flat().map(blockPart)
+  const blocks = [content ?? []].flat().map((block) => blockSchema.safeParse(block).data)
+  const parts = blocks.map(blockPart)
   // Some servers send `null` beside their content, to mean that there is nothing structured.
   const structured = parts.length > 0 ? (structuredContent ?? undefined) : structuredContent
   if (structured !== undefined && !repeats(parts, structured)) {
@@ -40,7 +43,17 @@ export function toolContent(result: Record<string, unknown>): ToolContent {
   if (isError) {
     throw new CallError('tool_error', textOf(parts) || 'The tool failed and gave no reason.')
   }
-  return join(parts)
+  const sources = blocks.flatMap((block) =>
+    block?.type === 'resource_link'
+      ? (toSource({ url: block.uri, title: block.title || block.name }) ?? [])
+      : [],
+  )
+  return {
+    type: 'result',
+    content: join(parts),
+    structured,
+    sources: sources.slice(0, MAX_SOURCES),
+  }
 }
 
 /** The content of a `resources/read` result. */
@@ -48,8 +61,7 @@ export function resourceContent(contents: unknown[]): ToolContent {
   return join(contents.map((resource) => resourceSchema.safeParse(resource).data ?? UNREADABLE))
 }
 
-function blockPart(given: unknown): ContentPart {
-  const block = blockSchema.safeParse(given).data
+function blockPart(block: z.output<typeof blockSchema> | undefined): ContentPart {
   switch (block?.type) {
     case 'text':
       return textPart(block.text)

@@ -1,11 +1,12 @@
 import type { ServerConfig } from '../../config/servers.ts'
 import type { ServerFault } from '../../protocol/codes.ts'
-import { isAllowed } from '../policy.ts'
+import { isAllowed, unmatchedEntries } from '../policy.ts'
 import type { Access } from './access.ts'
 import { Connection } from './connection.ts'
 import type { DiscoveryContext } from './context.ts'
 import { refresh, ttlMsOf } from './discovery.ts'
 import { FetchQueue } from './fetch-queue.ts'
+import { resourceTools } from './resources.ts'
 import { targetOf, type Target } from './target.ts'
 
 const HINTS: Record<ServerFault | 'uncached', string> = {
@@ -40,10 +41,15 @@ async function statusOf(target: Target, context: DiscoveryContext) {
   if (failure) return { reachable: false, reason: failure.fault, hint: HINTS[failure.fault] }
 
   const toolsTtlSeconds = ttlMsOf(target, listing!) / 1000
+  const listed = [...listing!.tools, ...(target.resources ? resourceTools(target.name) : [])]
   return {
     reachable: true,
     protocolVersion: protocol?.version,
     tools: listing!.tools.filter(({ name }) => isAllowed(target, name)).length,
+    unmatched: unmatchedEntries(
+      target,
+      listed.map(({ name }) => name),
+    ),
     toolsTtlSeconds,
     hint: toolsTtlSeconds === 0 ? HINTS.uncached : undefined,
   }

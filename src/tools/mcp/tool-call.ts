@@ -6,7 +6,7 @@ import { anyResult } from './client.ts'
 import { readForms } from './elicitation.ts'
 import { paramHeaders } from './headers.ts'
 import type { ListedTool } from './listing.ts'
-import { toolContent } from './results.ts'
+import { readToolResult } from './results.ts'
 import { awaitTask } from './tasks.ts'
 
 /** How often a server may ask to be called again without a question for the user. */
@@ -31,7 +31,7 @@ export async function callTool(
       }),
     })
     const result = needsTask ? await awaitTask(call, answer) : answer
-    if (!isInputRequiredResult(result)) return { type: 'result', content: toolContent(result) }
+    if (!isInputRequiredResult(result)) return readToolResult(result)
 
     const { requestState } = result
     const forms = readForms(result)

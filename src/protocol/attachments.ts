@@ -1,0 +1,29 @@
+import type { ContentPart } from '@ag-ui/core'
+
+export type MediaPart = Exclude<ContentPart, { type: 'text' }>
+
+const TEXT_TYPE = /^(text\/|application\/([\w.-]+\+)?(json|xml|(x-)?yaml|x-ndjson|toml|sql)\b)/i
+
+/** How the model can be given a part. It looks only at types, so a stored file is not loaded. */
+export function attachmentKind({ type, source }: MediaPart): 'image' | 'pdf' | 'text' | undefined {
+  if (type === 'image') return source.type === 'file' ? undefined : 'image'
+  if (type !== 'document' || source.type !== 'data') return undefined
+  if (/^application\/pdf\b/i.test(source.mimeType)) return 'pdf'
+  return TEXT_TYPE.test(source.mimeType) ? 'text' : undefined
+}
+
+export function filenameOf({ metadata }: MediaPart): string | undefined {
+  const name: unknown = (metadata as { filename?: unknown } | undefined)?.filename
+  return typeof name === 'string' ? name : undefined
+}
+
+/** A text file as the model reads it, under its name. `undefined` for any other part. */
+export function textOfFile(part: MediaPart): string | undefined {
+  if (attachmentKind(part) !== 'text') return undefined
+  try {
+    const text = new TextDecoder().decode(Uint8Array.fromBase64(part.source.value))
+    return `[Attached file ${JSON.stringify(filenameOf(part) ?? 'untitled')}]\n${text}\n[End of file]`
+  } catch {
+    return undefined
+  }
+}
