@@ -44,7 +44,15 @@ export interface ToolCallRequest {
   params: { name: string; arguments?: object; _meta?: Record<string, unknown> }
 }
 
+/** What `onToolCall` or `onRunEnd` reported. */
+export interface Report {
+  threadId: string
+  call?: { tool: string; assessmentId: unknown; decision: string; outcome: string }
+  usage?: { inputTokens?: number; outputTokens?: number; estimated?: true }
+}
+
 export interface Received {
-  model: { seq: number; body: ModelRequest }[]
-  mcp: { seq: number; body: ToolCallRequest }[]
+  model: { seq: number; body: ModelRequest; traceparent: unknown }[]
+  mcp: { seq: number; body: ToolCallRequest; traceparent: unknown }[]
+  reports: Report[]
 }

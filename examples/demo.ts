@@ -4,10 +4,11 @@ import { startWorker } from '../scripts/local-worker.ts'
 import { serve } from '../scripts/serve.ts'
 import type { LocalServer } from '../scripts/serve.ts'
 import { endpointFields, locate } from '../src/config/endpoint.ts'
-import type { DemoConfig, ModelRequest, Received, ToolCallRequest } from './api.ts'
+import type { DemoConfig, ModelRequest, Report, ToolCallRequest } from './api.ts'
 import { createAssessmentsHandler } from './assessments-server.ts'
 import { createAssessments } from './assessments.ts'
 import { createPageServer } from './page-server.ts'
+import { createRecorder } from './recorder.ts'
 import { PROMPTS } from './script.ts'
 import { scriptedModel } from './scripted-model.ts'
 import { startTap } from './tap.ts'
@@ -39,23 +40,19 @@ export async function startDemo({ port, pagePort, vars = {}, onLog = () => {} }:
   }
 
   const assessments = createAssessments()
-  const received: Received = { model: [], mcp: [] }
-  let seq = 0
-  function record<Body>(list: { seq: number; body: Body }[], body: Body) {
-    if (list.push({ seq: ++seq, body }) > 20) list.shift()
-  }
+  const recorder = createRecorder()
   const page = await createPageServer({
     'GET /api/config': () => config,
     'GET /api/assessments': () => assessments,
-    'GET /api/received': () => received,
-    'DELETE /api/received': () => Object.assign(received, { model: [], mcp: [] }),
+    'GET /api/received': (query) => recorder.read(query.get('thread')),
+    'DELETE /api/received': recorder.clear,
   })
   const pageUrl = await add(serve(page, pagePort))
 
   const key = randomUUID()
   const mcpUrl = await add(serve(toNodeHandler(createAssessmentsHandler(assessments, key))))
   const mcpTap = startTap<ToolCallRequest>(new URL('/mcp', mcpUrl), (body) => {
-    if (body.method === 'tools/call') record(received.mcp, body)
+    if (body.method === 'tools/call') recorder.onToolCall(body)
   })
   const server = { url: await add(mcpTap), headers: { Authorization: 'Bearer ${ASSESSMENTS_KEY}' } }
 
@@ -65,7 +62,11 @@ export async function startDemo({ port, pagePort, vars = {}, onLog = () => {} }:
   const target = requestUrlOf(modelUrl, scripted ? undefined : vars.MODEL_API)
   // A bad address goes to the Worker as it is, which says what is wrong with it.
   const MODEL_BASE_URL = target
-    ? await add(startTap<ModelRequest>(target, (body) => record(received.model, body)))
+    ? await add(
+        startTap<ModelRequest>(target, (body, headers) =>
+          recorder.onModelRequest(body, headers.traceparent),
+        ),
+      )
     : modelUrl
 
   const settings = {
@@ -79,8 +80,18 @@ export async function startDemo({ port, pagePort, vars = {}, onLog = () => {} }:
     MODEL_BASE_URL,
     ...(scripted && { MODEL_API: 'chat-completions' }),
   }
+  async function LEDGER(request: { json(): Promise<unknown> }) {
+    recorder.onReport((await request.json()) as Report)
+    return new Response()
+  }
   const workerUrl = await add(
-    startWorker({ entry: 'examples/worker/index.ts', port, vars: settings, onLog }),
+    startWorker({
+      entry: 'examples/worker/index.ts',
+      port,
+      vars: settings,
+      serviceBindings: { LEDGER },
+      onLog,
+    }),
   )
   const config: DemoConfig = { workerUrl, model, scripted, prompts: PROMPTS }
   return { ...config, pageUrl, close }

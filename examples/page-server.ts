@@ -13,7 +13,9 @@ const TYPES: Record<string, string> = {
 }
 
 /** Builds the page in memory, and serves it beside JSON routes such as `GET /api/config`. */
-export async function createPageServer(routes: Record<string, () => unknown>) {
+export async function createPageServer(
+  routes: Record<string, (query: URLSearchParams) => unknown>,
+) {
   const { output } = (await build({
     root: join(import.meta.dirname, 'page'),
     configFile: false,
@@ -24,14 +26,16 @@ export async function createPageServer(routes: Record<string, () => unknown>) {
   // Keeps other sites from reading the chats through a name that they point at loopback.
   const isLocalHost = localhostHostValidation()
 
-  return (request: IncomingMessage, response: ServerResponse) => {
+  return async (request: IncomingMessage, response: ServerResponse) => {
     if (!isLocalHost(request, response)) return
-    const [path = '/'] = (request.url ?? '/').split('?')
+    const [path = '/', query] = (request.url ?? '/').split('?')
     const route = routes[`${request.method} ${path}`]
     const file = output.find(({ fileName }) => fileName === (path.slice(1) || 'index.html'))
     response.setHeader('cache-control', 'no-store')
     if (route) {
-      response.setHeader('content-type', 'application/json').end(JSON.stringify(route()))
+      response
+        .setHeader('content-type', 'application/json')
+        .end(JSON.stringify(await route(new URLSearchParams(query))))
     } else if (file) {
       const type = TYPES[extname(file.fileName)] ?? 'application/octet-stream'
       response.setHeader('content-type', type).end(file.type === 'chunk' ? file.code : file.source)

@@ -2,10 +2,11 @@
 import { computed, ref, watch } from 'vue'
 import { useChatService } from '../../src/ui/vue.ts'
 import type { Received } from '../api.ts'
-import { clearReceived, loadReceived } from './backend.ts'
+import { loadReceived } from './backend.ts'
+import LedgerView from './LedgerView.vue'
 
 const props = defineProps<{ id: string }>()
-const { status, messages, progress } = useChatService()
+const { threadId, status, messages, progress } = useChatService()
 const received = ref<Received>()
 const toModel = computed(() => received.value?.model.at(-1)?.body)
 const toServer = computed(() => received.value?.mcp.at(-1)?.body)
@@ -16,7 +17,7 @@ const modelSawId = computed(() =>
 /** The call as indented JSON, without the keys that the protocol itself puts in `_meta`. */
 const callLines = computed(() => {
   const ownKeys = (key: string, value: unknown) =>
-    /^(io\.modelcontextprotocol\/|progressToken$)/.test(key) ? undefined : value
+    /^(io\.modelcontextprotocol\/|(progressToken|traceparent)$)/.test(key) ? undefined : value
   return JSON.stringify(toServer.value?.params ?? {}, ownKeys, 2).split('\n')
 })
 
@@ -37,14 +38,25 @@ function summarize(value: unknown): string {
   return name ? `calls ${name}` : summarize([text ?? content ?? output, tool_calls ?? call]).trim()
 }
 
+watch(threadId, () => (received.value = undefined))
 watch(
-  () => props.id,
-  async () => (received.value = await clearReceived()),
+  [threadId, status, progress, () => messages.value.length],
+  (_now, _before, onCleanup) => {
+    let isCurrent = true
+    async function load() {
+      const latest = await loadReceived(threadId.value)
+      if (isCurrent) received.value = latest
+    }
+    void load()
+    // The hooks report a moment after the run's last event.
+    const again = setTimeout(load, 500)
+    onCleanup(() => {
+      isCurrent = false
+      clearTimeout(again)
+    })
+  },
   { immediate: true },
 )
-watch([status, progress, () => messages.value.length], async () => {
-  received.value = await loadReceived()
-})
 </script>
 
 <template>
@@ -85,5 +97,6 @@ watch([status, progress, () => messages.value.length], async () => {
       </template>
       <p v-else class="muted">Nothing yet.</p>
     </section>
+    <LedgerView :reports="received?.reports ?? []" />
   </div>
 </template>

@@ -7,5 +7,5 @@ async function load<T>(path: string, method = 'GET'): Promise<T> {
 
 export const loadConfig = () => load<DemoConfig>('config')
 export const loadAssessments = () => load<Assessment[]>('assessments')
-export const loadReceived = () => load<Received>('received')
-export const clearReceived = () => load<Received>('received', 'DELETE')
+export const loadReceived = (thread: string) =>
+  load<Received>(`received?${new URLSearchParams({ thread })}`)

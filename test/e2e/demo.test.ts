@@ -31,6 +31,8 @@ test('the server gets the open assessment’s id, and the model nothing of it or
 
   await page.goBack()
   await shows(page, 'Payroll provider')
+  await expect.poll(panel('The MCP server received')).toContain('"assessmentId": "123"')
+  expect(await panel('The model received')()).toMatch(/No 123 anywhere.*Payroll/s)
 })
 
 test('an approved write and a form refresh the page', async () => {
@@ -38,6 +40,9 @@ test('an approved write and a form refresh the page', async () => {
   await button(page, 'Resolve the top finding').click()
   await button(page, 'Approve').click()
   await expect.poll(panel('Open assessment')).toMatch(/no second factor\s+resolved/)
+  await expect
+    .poll(panel('Usage and audit trail'))
+    .toMatch(/2 runs: [\d,]+ tokens in.*resolve_finding on 123:\s+approved, success/s)
   await button(page, 'Try again').waitFor()
 
   await say(page, 'Schedule a review')
