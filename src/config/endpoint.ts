@@ -2,7 +2,15 @@ import * as z from 'zod'
 import { isRecord } from '../util/json.ts'
 import { readJson } from './json.ts'
 import type { ModelApi } from './options.ts'
-import { headerRecord, headerValue, httpUrl, invalidSetting, unwrap } from './parse.ts'
+import {
+  headerRecord,
+  headerValue,
+  httpUrl,
+  invalidSetting,
+  numeric,
+  parseSetting,
+  unwrap,
+} from './parse.ts'
 
 /** A model behind an HTTP endpoint of a built-in format. */
 export interface Endpoint {
@@ -31,6 +39,13 @@ const RESERVED_OPTIONS = [
   'conversation',
   'previous_response_id',
 ]
+
+/** The numbers that mean the same under every API. Providers refuse one in quotes. */
+const sharedOptions = z.object({
+  temperature: numeric(z.number().nullable()).optional(),
+  max_completion_tokens: numeric(z.number().nullable()).optional(),
+  max_tokens: numeric(z.number().nullable()).optional(),
+})
 
 /** The schema of each setting of an endpoint. */
 export const endpointFields = {
@@ -79,5 +94,5 @@ export function readOptions(setting: string, value: unknown): Record<string, unk
   if (!isRecord(options)) throw invalidSetting(setting, 'must be a JSON object')
   const taken = RESERVED_OPTIONS.find((key) => key in options)
   if (taken) throw invalidSetting(setting, `cannot set "${taken}", which the service sets`)
-  return options
+  return { ...options, ...parseSetting(setting, sharedOptions, options) }
 }

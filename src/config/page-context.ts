@@ -14,7 +14,7 @@ const LOOKS_LIKE_METADATA = /^[\s\p{C}]*mcp_/iu
 const descriptions = z.array(
   z
     .string()
-    .transform(unwrap)
+    .transform((text) => unwrap(text).normalize())
     .refine((text) => !LOOKS_LIKE_METADATA.test(text), 'the model never sees an mcp_ entry'),
 )
 
@@ -25,7 +25,7 @@ export function readModelContext(value: unknown): (context: unknown[]) => PageCo
     context.flatMap((entry) => {
       const { description, value: text } = Object(entry) as Record<string, unknown>
       if (typeof description !== 'string' || LOOKS_LIKE_METADATA.test(description)) return []
-      if (!allowed.has('*') && !allowed.has(description.trim())) return []
+      if (!allowed.has('*') && !allowed.has(description.trim().normalize())) return []
       return { description, value: typeof text === 'string' ? text : JSON.stringify(text ?? null) }
     })
 }
@@ -33,7 +33,7 @@ export function readModelContext(value: unknown): (context: unknown[]) => PageCo
 /** A description may hold spaces, so only commas and line breaks part them. */
 function toList(value: unknown): unknown {
   if (typeof value !== 'string') return value
-  if (unwrap(value).startsWith('[')) return readJson('MODEL_CONTEXT', value)
+  if (/^\s*["']?(\[|```|\/[/*])/.test(value)) return readJson('MODEL_CONTEXT', value)
   return value
     .split(/[,\n]/)
     .map((text) => text.replace(/^\s*["']|["']\s*$/g, ''))

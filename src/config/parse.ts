@@ -76,7 +76,7 @@ export const headerRecord = z.record(
 )
 
 /** A number, or one in quotes as dashboards give it. "5.000" is refused: it may mean five thousand. */
-export function numeric(schema: z.ZodNumber) {
+export function numeric<T extends number | null>(schema: z.ZodType<T>) {
   const read = (value: unknown) =>
     typeof value === 'string' && /^\s*(\d+(\.\d\d?)?|0\.\d+)\s*$/.test(value)
       ? Number(value)

@@ -54,6 +54,13 @@ test("what a per-user function returns names no secret, and gets none of the ope
   expect(JSON.stringify(models)).not.toContain('secret')
 })
 
+test('numbers in quotes are numbers', async () => {
+  const { models } = await read({
+    MODEL_OPTIONS: { temperature: '0.2', max_tokens: null, user: '7' },
+  })
+  expect(models[0].options).toEqual({ temperature: 0.2, max_tokens: null, user: '7' })
+})
+
 test('MODEL_OPTIONS goes to the first model of a list, under its own options', async () => {
   const first = { name: 'a', baseUrl: 'https://a.test', options: { seed: 2 } }
   const { models } = await read({ MODEL_OPTIONS: { seed: 1, top_p: 1 } }, { model: [first, 'b'] })
@@ -87,6 +94,8 @@ test.each([
   ['Open page, theme', ['Open page', 'theme']],
   ['"Open page","theme",', ['Open page', 'theme']],
   ['["theme"]', ['theme']],
+  ['```json\n["theme"]\n```', ['theme']],
+  ['// What it may see\n["theme"]', ['theme']],
   ['*', ['Open page', 'theme', 'other']],
 ])('MODEL_CONTEXT of %j lets the model see %j', async (MODEL_CONTEXT, seen) => {
   const { modelContext } = await read({ MODEL_CONTEXT })
