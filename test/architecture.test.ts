@@ -14,7 +14,7 @@ const MAY_IMPORT = {
   // The model side cannot leak what it is never given.
   model: BASE,
   tools: ['metadata', ...BASE],
-  config: ['metadata', 'util'],
+  config: ['metadata', 'protocol', 'util'],
   util: ['protocol'],
   protocol: ['metadata'],
   metadata: [],

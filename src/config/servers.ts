@@ -15,7 +15,7 @@ const fieldNames = listOf(fieldName).optional()
 const mode = z.enum(['writes', 'always', 'never'])
 const approval = z.union(
   [mode, z.record(z.string().transform(unwrap), mode)],
-  'expected "writes", "always" or "never", or a map from tools to one of those',
+  'expected one of "writes"|"always"|"never", or a map from tools to those',
 )
 
 const serverSchema = settingsObject({
