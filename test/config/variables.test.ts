@@ -56,7 +56,6 @@ test('limits have defaults, which a blank leaves alone, and options win', async 
     toolSeconds: 600,
     modelIdleSeconds: 120,
     storedBytes: 1_073_741_824,
-    toolChars: 60_000,
   })
   const LIMITS = '{ "steps": "3", "toolSeconds": 0.5 }'
   expect((await read({ LIMITS })).limits).toEqual({ ...defaults, steps: 3, toolSeconds: 0.5 })
