@@ -41,6 +41,10 @@ const builds: Record<string, UserConfig> = {
     },
   },
   element: { define: withVueInside, build: entryPoint('element', 'src/ui/element.ts') },
+  react: {
+    define: withVueInside,
+    build: entryPoint('react', 'src/ui/react.ts', ['react'], "'use client';"),
+  },
   client: { build: { ...entryPoint('client', 'src/client/index.ts'), minify: false } },
   vue: { build: { ...entryPoint('vue', 'src/ui/vue.ts', ['vue']), minify: false } },
 }

@@ -1,20 +1,19 @@
 // The token can change at any moment. These functions aim what the user does at the right owner's chat.
-import type { ImagePart } from '@ag-ui/core'
 import { threadPrefix } from './chats.ts'
 import { isBlank, isSameDraft, textOf } from './draft.ts'
 import { ChatError, toChatError } from './errors.ts'
-import { threadPath } from './http.ts'
-import { readMetadata } from './metadata.ts'
+import { threadPath, type SendRequest } from './http.ts'
 import type { Session } from './session.ts'
 import { isAnswering, isTyped } from './state.ts'
-import type { Draft } from './types.ts'
+import { readTurn } from './turn.ts'
+import type { Attachment, Draft } from './types.ts'
 
 /** Sends a message, or an edit of the one with `editedId`. */
 export async function send(session: Session, draft: Draft, editedId?: string): Promise<void> {
   if (isBlank(draft)) return
   const { chats, owners, options } = session
-  const { metadata, token } = options()
-  const [place, context] = [chats.currentPlace(), readMetadata(metadata)]
+  const { token } = options()
+  const [place, turn] = [chats.currentPlace(), readTurn(options())]
   // What the user typed belongs to the chat that they typed it in, whatever the token has become.
   const isFromChat = editedId || isSameDraft(chats.current().store.state.draft, draft)
   const pending = !isFromChat && session.pendingOwner()
@@ -27,7 +26,7 @@ export async function send(session: Session, draft: Draft, editedId?: string): P
 
   for (;;) {
     const owner = owners.current()
-    const cancelled = await chats.at(place).send(draft, context, editedId)
+    const cancelled = await chats.at(place).send(draft, turn, editedId)
     if (!cancelled || owner === owners.current()) return
     await session.identified()
     const { unsent, error } = chats.at(place).store.state
@@ -39,13 +38,13 @@ export async function send(session: Session, draft: Draft, editedId?: string): P
 }
 
 /** Replaces a user message. It keeps its attachments unless others are given. */
-export async function edit(session: Session, id: string, text: string, images?: ImagePart[]) {
+export async function edit(session: Session, id: string, text: string, images?: Attachment[]) {
   const message = session.chats.current().store.state.messages.find((each) => each.id === id)
   if (message?.role !== 'user')
     throw new ChatError('not_found', 'This chat has no user message with that id.')
   const { content } = message
   const parts = typeof content === 'string' ? [] : content
-  const own = parts.filter(({ type }) => type !== 'text') as ImagePart[]
+  const own = parts.filter(({ type }) => type !== 'text') as Attachment[]
   const draft = { text, images: images ?? own }
   if (!isSameDraft(draft, { text: textOf(content), images: own })) await send(session, draft, id)
 }
@@ -87,22 +86,36 @@ export function choose(session: Session, threadId?: string): void {
   })
 }
 
+/**
+ * Sends requests as the owner whom the page means now. Two owners can have threads of one id, so a
+ * request that changes something is for one of them only.
+ */
+export function requestAsOwner(session: Session): SendRequest {
+  const [shownOwner, pending] = [session.owners.current(), session.pendingOwner()]
+  return async (path, options) => session.requestAs((await pending) ?? shownOwner)(path, options)
+}
+
 /** One page of the scope's stored chats. */
-export async function listChats({ chats, requestAs }: Session, cursor?: string) {
-  const prefix = threadPrefix(chats.currentPlace())
-  const query = new URLSearchParams({ prefix, ...(cursor && { cursor }) })
+export async function listChats({ chats, requestAs }: Session, cursor?: string, search = '') {
+  const [prefix, q] = [threadPrefix(chats.currentPlace()), search.trim()]
+  const query = new URLSearchParams({ prefix, ...(cursor && { cursor }), ...(q && { q }) })
   return (await requestAs()(`/threads?${query}`)).json()
+}
+
+/** Gives a stored chat another title. */
+export async function renameChat(session: Session, threadId: string, title: string) {
+  await requestAsOwner(session)(threadPath(threadId), { method: 'PATCH', json: { title } })
 }
 
 /** Erases a stored chat, in every tab. */
 export async function deleteChat(session: Session, threadId: string) {
-  const { chats, owners } = session
-  // Two owners can have threads of one id, so this is for one of them only.
-  const owner = (await session.pendingOwner()) ?? owners.current()
-  await session
-    .requestAs(owner)(threadPath(threadId), { method: 'DELETE' })
-    .catch((thrown: unknown) => {
+  const pending = session.pendingOwner()
+  const owner = session.owners.current()
+  await requestAsOwner(session)(threadPath(threadId), { method: 'DELETE' }).catch(
+    (thrown: unknown) => {
       if (toChatError(thrown).code !== 'not_found') throw thrown
-    })
-  if (owner === owners.current() && !session.isClosed()) chats.onDeleted(threadId)
+    },
+  )
+  const isStillShown = ((await pending) ?? owner) === session.owners.current()
+  if (isStillShown && !session.isClosed()) session.chats.onDeleted(threadId)
 }

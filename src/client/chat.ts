@@ -3,21 +3,21 @@ import { isApproval } from '../protocol/open-calls.ts'
 import { retryOf } from './continuation.ts'
 import { isSameDraft, joinDrafts, withoutMessage } from './draft.ts'
 import { ChatError } from './errors.ts'
+import { threadPath } from './http.ts'
 import { randomId } from './ids.ts'
-import type { Context } from './metadata.ts'
 import { reduce, type Store } from './reducer.ts'
 import { createRunner, type RunnerHost } from './runner.ts'
-import { newTurn, ownRuns } from './runs.ts'
+import { ownRuns } from './runs.ts'
 import { isAnswering, isBusy, isTyped } from './state.ts'
 import type { ChatState, Submission, TypedSubmission } from './state.ts'
 import { closeCalls, plan } from './submission.ts'
 import { createResultLog } from './tool-results.ts'
-import type { Draft, ToolCallInfo } from './types.ts'
+import type { Turn } from './turn.ts'
+import type { Draft, Rating, ToolCallInfo } from './types.ts'
 
 /** What a chat needs from the client. */
 export interface ChatHost extends RunnerHost {
-  metadata(): Context
-  isShown(): boolean
+  readTurn(): Turn | ChatError
   onChange(before: ChatState): void
   onToolResult(call: ToolCallInfo): void
 }
@@ -52,7 +52,7 @@ export function createChat(state: ChatState, host: ChatHost) {
    * Sends a message, or an edit of the one with `editedId`. If the service does not get it, it
    * returns to the draft. Resolves to it if that was because the chat was suspended.
    */
-  async function send(draft: Draft, context: Context, editedId?: string) {
+  async function send(draft: Draft, turn: Turn | ChatError, editedId?: string) {
     if (isAnswering(state.phase.name)) throw new ChatError('thread_busy')
     const { unsent } = state
     const kind = editedId ? 'edit' : 'message'
@@ -69,7 +69,7 @@ export function createChat(state: ChatState, host: ChatHost) {
     const rest = withoutMessage(state.draft, isFromDraft ? draft : { ...draft, text: '' })
 
     try {
-      if (context instanceof ChatError) throw context
+      if (turn instanceof ChatError) throw turn
       // Throws for an edit that would remove a write.
       plan(state, submission)
     } catch (error) {
@@ -77,7 +77,7 @@ export function createChat(state: ChatState, host: ChatHost) {
       throw error
     }
     set({ draft: rest })
-    const { accepted, error } = await runner.submit(submission, newTurn(context))
+    const { accepted, error } = await runner.submit(submission, turn)
     if (accepted) return undefined
     if (error) throw error
     return ownRuns.get(submission.runId)?.mayContinue ? submission : undefined
@@ -85,9 +85,9 @@ export function createChat(state: ChatState, host: ChatHost) {
 
   /** A turn keeps the metadata that it began with, if that was in this page. */
   async function submit(submission: Submission, isNewTurn = false) {
-    const context = (!isNewTurn && ownRuns.get(state.runId)?.context) || host.metadata()
-    if (context instanceof ChatError) return set({ error: context })
-    const { error } = await runner.submit(submission, newTurn(context))
+    const turn = (!isNewTurn && ownRuns.get(state.runId)?.turn) || host.readTurn()
+    if (turn instanceof ChatError) return set({ error: turn })
+    const { error } = await runner.submit(submission, turn)
     if (error?.code === 'unknown_interrupt' || error?.code === 'interrupt_expired') dropPause(error)
   }
 
@@ -134,6 +134,14 @@ export function createChat(state: ChatState, host: ChatHost) {
     await submit(submission, isWholeTurn)
   }
 
+  async function rate(messageId: string, rating: Rating, comment?: string) {
+    if (!state.persist) throw new ChatError('not_found', 'Only a stored chat can be rated.')
+    const json = { messageId, rating, comment: comment?.trim() || undefined }
+    await host.request(`${threadPath(state.threadId)}/feedback`, { json })
+    const feedback = rating ? { rating, comment: json.comment } : undefined
+    dispatch({ type: 'annotate', messageId, metadata: { feedback } })
+  }
+
   /** Puts a message that was never sent ahead of the draft. */
   const keep = (message: Draft) => set({ draft: joinDrafts(message, state.draft) })
 
@@ -169,6 +177,7 @@ export function createChat(state: ChatState, host: ChatHost) {
     keep,
     respond,
     retry,
+    rate,
     open,
     suspend,
     handOver,

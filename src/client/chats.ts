@@ -1,11 +1,11 @@
 import { createChat, type Chat } from './chat.ts'
 import type { SendRequest } from './http.ts'
 import { randomId, shortHash } from './ids.ts'
-import { readMetadata } from './metadata.ts'
 import type { Owner } from './owners.ts'
 import { reduce } from './reducer.ts'
 import { emptyChat, type ChatState } from './state.ts'
 import type { BrowserStorage } from './storage.ts'
+import { readTurn } from './turn.ts'
 import type { ChatOptions, ToolCallInfo } from './types.ts'
 
 /** What the chats need from the client. */
@@ -96,12 +96,11 @@ export function createChats(host: ChatsHost) {
     }
     const chat = createChat(state, {
       request: host.requestAs(owner),
-      metadata: () => readMetadata(host.options().metadata),
+      readTurn: () => readTurn(host.options()),
       tools: () => host.options().tools ?? [],
       isActive: () => isActive(owner),
       isShown: () => isShown(entry),
-      whenShown: async () =>
-        isShown(entry) ? undefined : new Promise((resolve) => entry.waiting.push(resolve)),
+      whenShown: () => new Promise((resolve) => entry.waiting.push(resolve)),
       onToolResult: host.onToolResult,
       onThreadChanged: () => announce(entry),
       onThreadMissing: () => onMissing(entry),

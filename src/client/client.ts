@@ -1,5 +1,16 @@
-import { choose, deleteChat, edit, listChats, retry, send, stop } from './actions.ts'
+import {
+  choose,
+  deleteChat,
+  edit,
+  listChats,
+  renameChat,
+  requestAsOwner,
+  retry,
+  send,
+  stop,
+} from './actions.ts'
 import { inBrowser } from './browser.ts'
+import { connectAccount, disconnectAccount, getConnection, listConnections } from './connections.ts'
 import { ignore } from './errors.ts'
 import { loadMedia } from './media.ts'
 import { createSession } from './session.ts'
@@ -48,6 +59,10 @@ export function createClient({
   let session = openSession()
   let cached: { state: ChatState; snapshot: ChatSnapshot } | undefined
 
+  function notify() {
+    subscribers.forEach(callSafely)
+  }
+
   function openSession() {
     return createSession({
       url: options.url,
@@ -55,7 +70,7 @@ export function createClient({
       options: () => options,
       isConnected: () => connection === 'connected',
       isDisconnected: () => connection === 'disconnected',
-      onChange: () => subscribers.forEach(callSafely),
+      onChange: notify,
       // Later, so that a listener which calls the client does not find it in mid-change.
       onToolResult: (call) =>
         resultListeners.forEach((listener) => queueMicrotask(() => listener(call))),
@@ -72,7 +87,9 @@ export function createClient({
 
   function getSnapshot() {
     const { state } = session.chats.current().store
-    if (cached?.state !== state) cached = { state, snapshot: toSnapshot(state) }
+    const label = options.scopeLabel || undefined
+    if (cached?.state !== state || cached.snapshot.scopeLabel !== label)
+      cached = { state, snapshot: toSnapshot(state, label) }
     return cached.snapshot
   }
 
@@ -80,11 +97,15 @@ export function createClient({
     noticeMissedSignOut()
     const { threadId, ...rest } = { ...options, metadata: undefined, ...given }
     const next = { ...rest, url: (rest.url ?? defaultUrl).trim().replace(/\/*(\/agent)?\/*$/, '') }
+    // The last record's name must not stand on this one's approvals.
+    if (`${next.scope ?? ''}` !== `${options.scope ?? ''}`) next.scopeLabel = given.scopeLabel
+    const hasNewLabel = next.scopeLabel !== options.scopeLabel
     if (next.token !== options.token) tokenSetAt = Date.now()
     if (next.url !== options.url) restart(next)
     options = next
     if ('threadId' in given) session.chats.impose(threadId)
     update()
+    if (hasNewLabel) notify()
   }
 
   /** Shows the chat that the options now pick, and connects if it can. */
@@ -190,9 +211,18 @@ export function createClient({
     respond: (id, payload) => connected().chats.current().respond(id, payload),
     newChat: () => choose(session),
     openChat: (threadId) => choose(connected(), threadId),
-    listChats: (cursor) => listChats(connected(), cursor),
+    rate: (...rating) =>
+      connected()
+        .chats.current()
+        .rate(...rating),
+    listChats: (cursor, search) => listChats(connected(), cursor, search),
+    renameChat: (threadId, title) => renameChat(connected(), threadId, title),
     deleteChat: (threadId) => deleteChat(connected(), threadId),
     loadMedia: (part) => loadMedia(part, session.requestAs(session.owners.current())),
+    listConnections: () => listConnections(connected().requestAs()),
+    connectAccount: (server) => connectAccount(requestAsOwner(connected()), server),
+    getConnection: (server) => getConnection(requestAsOwner(connected()), server),
+    disconnectAccount: (server) => disconnectAccount(requestAsOwner(connected()), server),
   }
 }
 

@@ -1,7 +1,7 @@
 import { unlessAborted } from './async.ts'
 import { ChatError } from './errors.ts'
 import { isStored, type Store } from './reducer.ts'
-import { ownRuns, type Turn } from './runs.ts'
+import { ownRuns, type OwnRun } from './runs.ts'
 import { outcomeOf, submissionOf, type ChatState, type Submission } from './state.ts'
 import { isInDoubt, pairCalls, runPageTool } from './tool-calls.ts'
 import type { PageTool } from './types.ts'
@@ -16,7 +16,8 @@ export interface ContinuationHost {
   tools(): readonly PageTool[]
   /** Whether the client is connected, and its token is that of this chat's owner. */
   isActive(): boolean
-  /** Resolves once the page shows this chat. */
+  isShown(): boolean
+  /** Resolves when the page next shows this chat. */
   whenShown(): Promise<void>
 }
 
@@ -25,13 +26,13 @@ export async function continueTurn(
   store: Store,
   host: ContinuationHost,
   signal: AbortSignal,
-): Promise<{ submission: Submission; turn: Turn } | undefined> {
+): Promise<{ submission: Submission; run: OwnRun } | undefined> {
   const { state } = store
   const run = ownRuns.get(state.runId)
   if (signal.aborted || !run?.mayContinue) return undefined
   if (canResumeAfterRestart(state) && run.restarts < MAX_RESTARTS) {
     run.mayContinue = false
-    return { submission: retryOf(state), turn: { ...run, restarts: run.restarts + 1 } }
+    return { submission: retryOf(state), run: { ...run, restarts: run.restarts + 1 } }
   }
 
   const outcome = outcomeOf(state)
@@ -39,7 +40,7 @@ export async function continueTurn(
   if (pending.length === 0) return undefined
   store.dispatch({ type: 'connection', isUp: true })
   // A page tool acts on what the page shows, which must be this chat's scope.
-  await unlessAborted(host.whenShown(), signal)
+  while (!host.isShown()) await unlessAborted(host.whenShown(), signal)
   // Another client of the page may have taken the calls meanwhile.
   if (signal.aborted || !run.mayContinue) return undefined
   run.mayContinue = false
@@ -50,8 +51,8 @@ export async function continueTurn(
       .filter(({ id }) => pending.includes(id))
       .map((call) => runPageTool(call, host.tools(), signal)),
   )
-  const turn = { ...run, pageToolRounds: run.pageToolRounds + 1 }
-  return { submission: { kind: 'results', results }, turn }
+  const pageToolRounds = run.pageToolRounds + 1
+  return { submission: { kind: 'results', results }, run: { ...run, pageToolRounds } }
 }
 
 /** A retry of the latest turn. One that broke off goes on from its last tool result. */

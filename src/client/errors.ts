@@ -17,6 +17,8 @@ export type ClientErrorCode =
   | 'owner_changed'
   /** The client is disconnected, or its element was removed, so the request was not sent. */
   | 'disconnected'
+  /** The browser did not open the window in which the user connects an account. */
+  | 'popup_blocked'
 
 /** Every `code` that a {@link ChatError} can have. */
 export type ChatErrorCode = RefusalCode | RunErrorCode | ClientErrorCode

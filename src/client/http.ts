@@ -11,7 +11,7 @@ const MAX_BUSY_RETRIES = 3
 /** One request to the service. */
 export interface RequestOptions {
   /** By default `POST` with `json`, and else `GET`. */
-  method?: 'POST' | 'DELETE'
+  method?: 'POST' | 'PATCH' | 'DELETE'
   json?: object
   lastEventId?: string
   signal?: AbortSignal

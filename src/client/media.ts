@@ -23,8 +23,13 @@ export async function loadMedia(part: ContentPart, request: SendRequest) {
   const path = mediaPathOf(part)
   if (!path || part.type === 'text') return inlineUrlOf(part)
   const bytes = new Uint8Array(await (await request(path)).arrayBuffer())
+  return `data:${part.source.mimeType ?? ''};base64,${toBase64(bytes)}`
+}
+
+/** Bytes as base64. */
+export function toBase64(bytes: Uint8Array): string {
   let binary = ''
   for (let start = 0; start < bytes.length; start += CHUNK_BYTES)
     binary += String.fromCharCode(...bytes.subarray(start, start + CHUNK_BYTES))
-  return `data:${part.source.mimeType ?? ''};base64,${btoa(binary)}`
+  return btoa(binary)
 }

@@ -1,6 +1,7 @@
 import type { ResumeEntry } from '@ag-ui/core'
 import { isLastEvent, type Message, type RunEvent } from '../protocol/events.ts'
 import { applyEvent } from '../protocol/transcript.ts'
+import { annotate, answerLength, isCutShort, lastQuestion, markStopped } from './messages.ts'
 import { joinDrafts, textOf, withoutMessage } from './draft.ts'
 import { ChatError } from './errors.ts'
 import { emptyChat, interruptsOf, isAnswering, isBusy, isTyped, submissionOf } from './state.ts'
@@ -20,6 +21,8 @@ export type Action =
   | { type: 'pauseGone'; messages: Message[] }
   | { type: 'submit'; submission: Submission; preview: Message[] }
   | { type: 'event'; event: RunEvent; eventId?: string }
+  /** The service has added to a stored message's `metadata`. */
+  | { type: 'annotate'; messageId: string; metadata: object }
   | { type: 'connection'; isUp: boolean }
   /** The chat has stopped waiting for the service: its work is done, failed or was cancelled. */
   | { type: 'settle'; error?: ChatError }
@@ -75,6 +78,8 @@ export function reduce(state: ChatState, action: Action): ChatState {
     }
     case 'event':
       return receive(state, action.event, action.eventId)
+    case 'annotate':
+      return { ...state, messages: annotate(state.messages, action.messageId, action.metadata) }
     case 'connection':
       return { ...state, phase: toRunning(phase, action.isUp ? 'running' : 'reconnecting') }
     case 'settle':
@@ -85,9 +90,11 @@ export function reduce(state: ChatState, action: Action): ChatState {
 function receive(state: ChatState, event: RunEvent, eventId?: string): ChatState {
   if (isLastEvent(event)) {
     const ending = { event, eventId }
-    return event.type === 'RUN_ERROR'
-      ? { ...state, ending, error: new ChatError(event.code, event.message) }
-      : { ...state, ending, beforeRestart: undefined }
+    if (event.type === 'RUN_ERROR')
+      return { ...state, ending, error: new ChatError(event.code, event.message) }
+    const isStopped = event.outcome.type === 'cancelled'
+    const messages = isStopped ? markStopped(state.messages) : state.messages
+    return { ...state, ending, messages, beforeRestart: undefined }
   }
   switch (event.type) {
     case 'RUN_STARTED':
@@ -191,22 +198,6 @@ function dropIfStored(state: ChatState): ChatState {
 export function isStored({ kind, id, draft }: TypedSubmission, messages: Message[]): boolean {
   const message = messages.findLast((candidate) => candidate.id === id)
   return message?.role === 'user' && (kind === 'message' || textOf(message.content) === draft.text)
-}
-
-/** Whether `stored` is `shown` less some or all of the text of its last answer. */
-function isCutShort(stored: Message[], shown: Message[]): boolean {
-  const kept = stored.length === shown.length ? answerLength(stored) : 0
-  return kept < answerLength(shown) && stored.every(({ id }, index) => id === shown[index]?.id)
-}
-
-function answerLength(messages: Message[]): number {
-  const last = messages.at(-1)
-  return (last?.role === 'assistant' && !last.toolCalls && last.content?.length) || 0
-}
-
-function lastQuestion(messages: Message[]): string | undefined {
-  const question = messages.findLast((message) => message.role === 'user')
-  return question && question.id + textOf(question.content)
 }
 
 /** Loading a thread clears an error, unless that error tells the user why the chat is changing. */

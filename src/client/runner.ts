@@ -4,11 +4,12 @@ import { toChatError, type ChatError } from './errors.ts'
 import { threadPath, type SendRequest } from './http.ts'
 import { randomId } from './ids.ts'
 import type { Store } from './reducer.ts'
-import { ownRuns, type Turn } from './runs.ts'
+import { ownRuns, userRun, type OwnRun } from './runs.ts'
 import { isAnswering, isBusy, type Submission } from './state.ts'
 import { streamRun } from './stream.ts'
 import { afterBrokenRun, plan, type Plan } from './submission.ts'
 import { withoutToolMedia } from './tool-calls.ts'
+import type { Turn } from './turn.ts'
 
 /** How long Stop waits for the service before the page stops listening to it. */
 const STOP_WAIT_MS = 3000
@@ -49,7 +50,7 @@ export function createRunner(store: Store, host: RunnerHost) {
       for (;;) {
         const next = await continueTurn(store, host, signal)
         if (!next) return
-        await post(own, next.submission, next.turn)
+        await post(own, next.submission, next.run)
       }
     }
     return (own.done = unlessAborted(work(), signal)
@@ -96,7 +97,7 @@ export function createRunner(store: Store, host: RunnerHost) {
     })
   }
 
-  async function post(own: Task, given: Submission, turn: Turn, onAccepted?: () => void) {
+  async function post(own: Task, given: Submission, run: OwnRun, onAccepted?: () => void) {
     own.controller.signal.throwIfAborted()
     const { threadId, persist, runId: previousRunId } = store.state
     const submission = { ...given, runId: given.runId ?? randomId() }
@@ -104,13 +105,13 @@ export function createRunner(store: Store, host: RunnerHost) {
     const planned = plan(store.state, submission)
     let accept: () => void
     own.posted = { plan: planned, accepted: new Promise((resolve) => (accept = resolve)) }
-    ownRuns.set(runId, { ...turn, mayContinue: true })
+    ownRuns.set(runId, { ...run, mayContinue: true })
     dispatch({ type: 'submit', submission, preview: planned.preview })
 
     const input = {
       threadId,
       runId,
-      context: turn.context,
+      context: run.turn.context,
       resume: submission.kind === 'answers' ? submission.resume : undefined,
       messages: (persist ? planned.input : planned.preview).map(withoutToolMedia),
       tools: host
@@ -129,7 +130,9 @@ export function createRunner(store: Store, host: RunnerHost) {
   async function submit(submission: Submission, turn: Turn) {
     const wasLoading = !!task
     let accepted = false
-    const error = await start((own) => post(own, submission, turn, () => (accepted = true)))
+    const error = await start((own) =>
+      post(own, submission, userRun(turn), () => (accepted = true)),
+    )
     // A conflict shows that the thread has moved on without this page.
     const isBehind = wasLoading || error?.status === 409 || error?.status === 422
     if (error?.status && isBehind) void refresh({ quiet: true })

@@ -1,16 +1,11 @@
-import type { ContextEntry } from '../metadata/index.ts'
-
-/** What a run passes on to the next run of its turn. */
-export interface Turn {
-  /** The metadata that the turn began with. It is never stored. */
-  context: ContextEntry[]
-  /** How many runs the page has started by itself, for page tools or after a restart. */
-  pageToolRounds: number
-  restarts: number
-}
+import type { Turn } from './turn.ts'
 
 /** A run that this page started. */
-export interface OwnRun extends Turn {
+export interface OwnRun {
+  turn: Turn
+  /** How many runs in a row the page has started by itself, for page tools or after a restart. */
+  pageToolRounds: number
+  restarts: number
   /** Whether the page may still go on from it by itself. Stop clears it, and so does going on. */
   mayContinue: boolean
 }
@@ -21,9 +16,10 @@ export interface OwnRun extends Turn {
  */
 export const ownRuns = new Map<string | undefined, OwnRun>()
 
-/** A turn that begins with this metadata. */
-export const newTurn = (context: ContextEntry[]): Turn => ({
-  context,
+/** A run that the user asked for. */
+export const userRun = (turn: Turn): OwnRun => ({
+  turn,
   pageToolRounds: 0,
   restarts: 0,
+  mayContinue: true,
 })

@@ -1,5 +1,6 @@
 import type { ResumeEntry, ToolMessage } from '@ag-ui/core'
 import type { Interrupt, LastEvent, Message } from '../protocol/events.ts'
+import { ownRuns } from './runs.ts'
 import type { ChatSnapshot, Draft } from './types.ts'
 
 /** A new user message, or new content for the one with this id. */
@@ -35,7 +36,10 @@ export interface Ending {
 }
 
 /** All that the page knows of one chat. Only `reduce()` makes a new one. */
-export interface ChatState extends Omit<ChatSnapshot, 'status' | 'interrupts'> {
+export interface ChatState extends Omit<
+  ChatSnapshot,
+  'status' | 'interrupts' | 'scopeLabel' | 'turnLabel'
+> {
   phase: Phase
   /** Whether the service may have this thread. A new chat has nothing to load. */
   hasThread: boolean
@@ -68,9 +72,10 @@ export function emptyChat(threadId: string, chatKey: string, persist: boolean): 
 }
 
 /** What the page's code gets to see of a chat. */
-export function toSnapshot(state: ChatState): ChatSnapshot {
+export function toSnapshot(state: ChatState, scopeLabel?: string): ChatSnapshot {
   const { chatKey, threadId, persist, phase, error, progress, notices, draft } = state
   const isSending = phase.name === 'sending'
+  const turn = ownRuns.get(state.runId)?.turn
   return {
     chatKey,
     threadId,
@@ -79,6 +84,8 @@ export function toSnapshot(state: ChatState): ChatSnapshot {
     progress,
     notices,
     draft,
+    scopeLabel,
+    turnLabel: turn ? turn.scopeLabel : scopeLabel,
     status: isSending ? 'running' : phase.name,
     messages: state.beforeRestart ?? (isSending ? phase.preview : state.messages),
     interrupts: phase.name === 'paused' ? phase.interrupts : NO_INTERRUPTS,

@@ -2,13 +2,14 @@
 // by the same rules from protocol/, so there this is a preview. With `persist: false` it is final.
 import type { ToolCall } from '@ag-ui/core'
 import type { Message } from '../protocol/events.ts'
-import { isApproval, openCalls } from '../protocol/open-calls.ts'
+import { openCalls, wasSent } from '../protocol/open-calls.ts'
 import { unfinishedResult } from '../protocol/results.ts'
 import { countReplacedByEdit, countReplacedByRetry, hasSentWrite } from '../protocol/retry.ts'
 import { toResultMessage } from '../protocol/transcript.ts'
 import { toUserMessage } from './draft.ts'
 import { ChatError } from './errors.ts'
 import { randomId } from './ids.ts'
+import { markStopped } from './messages.ts'
 import { interruptsOf, submissionOf, type ChatState, type Submission } from './state.ts'
 import { describeCall } from './tool-calls.ts'
 
@@ -56,10 +57,12 @@ export function plan(state: ChatState, submission: Submission): Plan {
 
 /** The chat's messages, with a result for each call that will not get one from the service. */
 export function closeCalls(state: ChatState): Message[] {
-  const approvals = state.ending?.maybeAnswered ? [] : interruptsOf(state).filter(isApproval)
-  // A call is not sent while it waits for approval, or before its arguments are whole.
+  const waiting = state.ending?.maybeAnswered
+    ? []
+    : interruptsOf(state).filter((each) => !wasSent(each))
+  // A call is not sent while it waits for approval or a connection, or before its arguments are whole.
   const mayBeSent = (call: ToolCall) =>
-    !approvals.some(({ toolCallId }) => toolCallId === call.id) && !!describeCall(call).args
+    !waiting.some(({ toolCallId }) => toolCallId === call.id) && !!describeCall(call).args
   const results = openCalls(state.messages.toReversed()).map((call) =>
     toResultMessage(unfinishedResult(call.id, mayBeSent(call), randomId())),
   )
@@ -75,5 +78,6 @@ export function afterBrokenRun(state: ChatState, { preview, original }: Plan, fa
   const made = messages.slice(preview.length)
   const isRetry = submissionOf(state.phase)?.kind === 'retry'
   const isUndone = failed ? !hasSentWrite(made.toReversed()) : isRetry && made.length === 0
-  return original && isUndone ? original : messages
+  if (original && isUndone) return original
+  return failed || made.length === 0 ? messages : markStopped(messages)
 }

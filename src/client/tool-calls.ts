@@ -28,7 +28,8 @@ export function pairCalls(messages: readonly Message[]) {
 export function isInDoubt(call: ToolCall, result?: ToolMessage): boolean {
   if (!isWrite(call)) return false
   const error = result?.metadata?.error
-  return !result || (!!error && error !== 'tool_error' && mayHaveRun(result.metadata))
+  const wasAnswered = !error || error === 'tool_error' || error === 'result_withheld'
+  return !result || (!wasAnswered && mayHaveRun(result.metadata))
 }
 
 /** A call as the page's code sees it. */

@@ -1,6 +1,7 @@
-import type { ContentPart, ImagePart, Tool } from '@ag-ui/core'
+import type { ContentPart, DocumentPart, ImagePart, Tool } from '@ag-ui/core'
 import type { Interrupt, Message, Notice, ToolProgress } from '../protocol/events.ts'
 import type { ToolErrorCode } from '../protocol/codes.ts'
+import type { ConnectionStatus, ConnectionSummary } from '../protocol/connections.ts'
 import type { ChatError } from './errors.ts'
 
 type Token = string | null | undefined
@@ -25,6 +26,13 @@ export interface ChatOptions {
   tools?: readonly PageTool[]
   /** Its `mcp__` keys reach MCP servers, and never the model. It is read at each `send()`. */
   metadata?: object | null | (() => object | null | undefined)
+  /** What the model may know of the page, if `MODEL_CONTEXT` allows it. It is read at each `send()`. */
+  context?: PageContext | null | (() => PageContext | null | undefined)
+  /**
+   * What the chat is about, such as "Ticket 42". It shows in the header and on approvals, and is
+   * sent nowhere. A change of `scope` clears it.
+   */
+  scopeLabel?: string | null
   /** `false` keeps chats in the page only, so that the service stores no message. */
   persist?: boolean
 }
@@ -38,12 +46,20 @@ export interface PageTool extends Tool {
 /** What a chat is doing. `paused` means that it waits for the user to answer its `interrupts`. */
 export type ChatStatus = 'idle' | 'loading' | 'running' | 'reconnecting' | 'paused'
 
+/** An image, or a file such as a PDF. A file's name is its `metadata.filename`. */
+export type Attachment = ImagePart | DocumentPart
+
+/** What the page tells the model of itself: values by their description, or AG-UI's entries. */
+export type PageContext =
+  | Readonly<Record<string, unknown>>
+  | readonly { description: string; value: unknown }[]
+
 /** A message that has not been sent. */
 export interface Draft {
   /** What was typed. */
   text: string
-  /** What was attached. */
-  images: ImagePart[]
+  /** What was attached: images, and files too. */
+  images: Attachment[]
 }
 
 /** The chat that is shown, at one moment. A field keeps its identity until it changes. */
@@ -68,6 +84,10 @@ export interface ChatSnapshot {
   draft: Draft
   /** Whether the service stores chats. */
   persist: boolean
+  /** The `scopeLabel` option. */
+  scopeLabel: string | undefined
+  /** The label that the latest turn began with. Its approvals are for that record. */
+  turnLabel: string | undefined
 }
 
 /** A tool call, and its result once it has one. */
@@ -88,11 +108,14 @@ export interface ToolCallInfo {
   error?: ToolErrorCode
 }
 
+/** What the user thinks of an answer. `null` takes a rating back. */
+export type Rating = 'up' | 'down' | null
+
 /** A stored chat, as it is listed. */
 export interface PastChat {
   /** Its thread id, for `openChat()` and `deleteChat()`. */
   id: string
-  /** The start of its first message. */
+  /** The start of its first message, unless it was renamed. */
   title: string
   /** When it began, in ISO 8601. */
   createdAt: string
@@ -100,31 +123,41 @@ export interface PastChat {
   updatedAt: string
 }
 
-/** What a page can do with its chat. No method needs `this`, so each can be passed around. */
-export interface ChatMethods<Options = ChatOptions> {
+/** A chat with no user interface. No method needs `this`, so each can be passed around. */
+export interface ChatClient<Options = ChatOptions> {
+  /** The chat that is shown. Returns the same object until something changes. */
+  getSnapshot(): ChatSnapshot
+  /** Calls `listener` after each change. Returns a function that stops that. */
+  subscribe(listener: () => void): () => void
+  /** Changes the text or the images of the draft. */
+  setDraft(changes: Partial<Draft>): void
   /** Sets options. Call it as often as you like. */
   initialize(options?: Options): void
   /** Replaces the token, and leaves the metadata and every other option alone. */
   setToken(token: TokenSource): void
   /** Resolves when the turn ends or pauses. Rejects if the message could not be sent. */
-  send(text: string, images?: ImagePart[]): Promise<void>
+  send(text: string, images?: Attachment[]): Promise<void>
   /**
    * Replaces a user message and all that follows it, and resolves or rejects as `send()` does.
    * Rejects with `has_effects` if a write was sent since. Without `images`, the message keeps its own.
    */
-  edit(messageId: string, text: string, images?: ImagePart[]): Promise<void>
+  edit(messageId: string, text: string, images?: Attachment[]): Promise<void>
   /** Stops the run, and keeps the text so far. */
   stop(): Promise<void>
   /** Repeats what failed, goes on with a turn that broke off, or else replaces the last answer. */
   retry(): Promise<void>
   /** Answers a pause with `{ approved }` or a form's values. No payload declines it. */
   respond(interruptId: string, payload?: unknown): Promise<void>
+  /** Rates an answer of the stored chat. Its message then has `metadata.feedback`. */
+  rate(messageId: string, rating: Rating, comment?: string): Promise<void>
   /** Starts an empty chat in this scope. */
   newChat(): void
-  /** One page of this scope's stored chats, latest first. */
-  listChats(cursor?: string): Promise<{ threads: PastChat[]; nextCursor?: string }>
+  /** One page of this scope's stored chats, latest first. `search` keeps those whose title has its words. */
+  listChats(cursor?: string, search?: string): Promise<{ threads: PastChat[]; nextCursor?: string }>
   /** Makes a stored chat this scope's current one. */
   openChat(threadId: string): void
+  /** Gives a stored chat another title. */
+  renameChat(threadId: string, title: string): Promise<void>
   /** Erases a stored chat. One that is gone already counts as erased. */
   deleteChat(threadId: string): Promise<void>
   /**
@@ -132,6 +165,14 @@ export interface ChatMethods<Options = ChatOptions> {
    * this fetches. Resolves to `undefined` for text, and for an address outside the service.
    */
   loadMedia(part: ContentPart): Promise<string | undefined>
+  /** The servers that take the user's own account, and whether each is connected. */
+  listConnections(): Promise<ConnectionSummary[]>
+  /** Opens a server's sign-in in a popup, so call it in a click. `getConnection()` tells how that goes. */
+  connectAccount(server: string): Promise<void>
+  /** How far the user has come in connecting a server. */
+  getConnection(server: string): Promise<ConnectionStatus>
+  /** Revokes and forgets the user's account with a server. */
+  disconnectAccount(server: string): Promise<void>
   /**
    * For logout. Forgets the chats, the drafts, the client key and all options but `url` and
    * `persist`. Other tabs drop their chats and their token.
@@ -143,14 +184,4 @@ export interface ChatMethods<Options = ChatOptions> {
   connect(): void
   /** Stops all requests, page tools and listening. A stored run goes on in the service. */
   disconnect(): void
-}
-
-/** A chat with no user interface: a store to read from, and methods to act on it. */
-export interface ChatClient extends ChatMethods {
-  /** The chat that is shown. Returns the same object until something changes. */
-  getSnapshot(): ChatSnapshot
-  /** Calls `listener` after each change. Returns a function that stops that. */
-  subscribe(listener: () => void): () => void
-  /** Changes the text or the images of the draft. */
-  setDraft(changes: Partial<Draft>): void
 }

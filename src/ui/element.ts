@@ -10,14 +10,20 @@
  * ```
  * @module
  */
-import { h, render } from 'vue'
 import { inBrowser } from '../client/browser.ts'
 import { createClient } from '../client/client.ts'
-import type { ChatStrings } from './strings.ts'
-import ChatWidget from './vue/ChatWidget.vue'
-import { toService, type ChatService } from './vue/service.ts'
+import type { ChatClient, ChatSnapshot } from '../client/types.ts'
+import { createShadowWidget } from './shadow.ts'
+import type { ChatStrings, ToolCallView } from './types.ts'
+import { toService } from './vue/service.ts'
 
+export type { ChatOptions } from '../client/types.ts'
 export type * from './types.ts'
+
+/** The element's own client. It also has each field of its snapshot, as `messages.value` and so on. */
+export type ChatService = ChatClient & {
+  readonly [Key in keyof ChatSnapshot]: { readonly value: ChatSnapshot[Key] }
+}
 
 // The Worker serves /widget.js, so the script's address is also the service's.
 const scriptUrl = inBrowser() ? (document.currentScript as HTMLScriptElement | null)?.src : ''
@@ -26,47 +32,74 @@ const defaultUrl = scriptUrl?.match(/^([^?#]*)\/widget\.js($|[?#])/)?.[1]
 // Lets a server import this module.
 const Base = globalThis.HTMLElement ?? Object
 
-/** `<backchannel-chat>`: the widget in a shadow root, with a service of its own. */
+/** `<backchannel-chat>`: the widget in a shadow root. */
 export class BackchannelChat extends Base {
-  static observedAttributes = ['launcher', 'open', 'theme']
+  static observedAttributes = ['launcher', 'open', 'theme', 'feedback']
 
   /** Whether the element was taken out of the page. Until it is put back, it does nothing. */
   #isRemoved = false
-  /** The chat's state, and all of its methods. */
-  readonly service: ChatService = toService(
+  readonly #ownService: ChatService = toService(
     createClient({ defaultUrl, canConnect: () => !this.#isRemoved }),
   )
+  #service: ChatClient = this.#ownService
+  /** The calls that are shown, and the page's own card for each, by the name of its slot. */
+  readonly #cards = new Map<string, { call: ToolCallView; box: HTMLElement }>()
+  readonly #draw = createShadowWidget(this, (slot, call) => this.#drawCard(slot, call))
+
   /** Sets options. Call it as often as you like. */
-  readonly initialize = this.service.initialize
+  readonly initialize: ChatClient['initialize'] = (options) => this.#service.initialize(options)
   /** Replaces the token, and leaves the metadata alone. */
-  readonly setToken = this.service.setToken
+  readonly setToken: ChatClient['setToken'] = (token) => this.#service.setToken(token)
   /** Sends a message. Resolves when the turn ends or pauses. */
-  readonly send = this.service.send
+  readonly send: ChatClient['send'] = (text, images) => this.#service.send(text, images)
   /** Stops the run, and keeps the text so far. */
-  readonly stop = this.service.stop
+  readonly stop = () => this.#service.stop()
   /** Starts an empty chat. */
-  readonly newChat = this.service.newChat
+  readonly newChat = () => this.#service.newChat()
   /** For logout. Forgets the chats, and makes every tab drop its token. */
-  readonly reset = this.service.reset
+  readonly reset = () => this.#service.reset()
   /** Hears each tool result once. Returns a function that stops that. */
-  readonly onToolResult = this.service.onToolResult
+  readonly onToolResult: ChatClient['onToolResult'] = (listener) =>
+    this.#service.onToolResult(listener)
   /** Replaces any of the widget's words. */
   declare strings: Partial<ChatStrings> | undefined
   /** Prompts to offer in an empty chat. */
   declare suggestions: readonly string[] | undefined
-  readonly #root = this.attachShadow({ mode: 'open' })
+  /**
+   * Returns a node or a text to show in place of a call's card, or nothing for the default card. It
+   * is called again whenever the call changes. The node stays in the page's DOM, under its styles.
+   */
+  declare renderTool: ((call: ToolCallView) => Node | string | null | undefined | false) | undefined
 
   constructor() {
     super()
-    for (const name of ['strings', 'suggestions'] as const) {
+    for (const name of ['strings', 'suggestions', 'renderTool'] as const) {
       // The page may have set it before this script ran.
       let value: unknown = this[name]
       const set = (next: unknown) => {
         value = next
         this.#render()
+        if (name === 'renderTool')
+          for (const [slot, { call }] of this.#cards) this.#drawCard(slot, call)
       }
       Object.defineProperty(this, name, { get: () => value, set })
     }
+    const early = Object.getOwnPropertyDescriptor(this, 'service')
+    if (early && Reflect.deleteProperty(this, 'service')) this.service = early.value
+  }
+
+  /**
+   * The chat that the element shows, with all of its methods. Set it to a client of your own, which
+   * then outlives the element and has only the fields that it came with.
+   */
+  get service(): ChatService {
+    return this.#service as ChatService
+  }
+
+  set service(client: ChatClient | null | undefined) {
+    this.#service = client ?? this.#ownService
+    if (this.#service !== this.#ownService) this.#ownService.disconnect()
+    this.#render()
   }
 
   connectedCallback() {
@@ -84,21 +117,35 @@ export class BackchannelChat extends Base {
       if (this.isConnected) return
       this.#isRemoved = true
       this.#render()
-      this.service.disconnect()
+      this.#ownService.disconnect()
     })
   }
 
   #render() {
-    const widget = h(ChatWidget, {
-      service: this.service,
+    if (this.#isRemoved) this.#draw()
+    if (!this.isConnected) return
+    this.#draw({
+      service: this.#service,
+      hasOwnCards: !!this.renderTool,
       strings: this.strings,
       suggestions: this.suggestions,
       theme: this.getAttribute('theme') as 'light' | 'dark',
       launcher: this.hasAttribute('launcher'),
+      feedback: this.hasAttribute('feedback'),
       open: this.hasAttribute('open'),
-      'onUpdate:open': (open: boolean) => this.toggleAttribute('open', open),
+      onOpenChange: (open) => this.toggleAttribute('open', open),
     })
-    render(this.isConnected ? widget : null, this.#root as unknown as Element)
+  }
+
+  #drawCard(slot: string, call?: ToolCallView) {
+    const box = this.#cards.get(slot)?.box ?? Object.assign(document.createElement('div'), { slot })
+    if (call) this.#cards.set(slot, { call, box })
+    else this.#cards.delete(slot)
+    const content = call && this.renderTool?.(call)
+    if (!content) return box.remove()
+    // A node that is returned again stays where it is, with its focus.
+    if (content !== box.firstChild) box.replaceChildren(content)
+    if (!box.parentNode) this.append(box)
   }
 }
 

@@ -1,5 +1,5 @@
 import type { ChatError, ChatErrorCode } from '../client/errors.ts'
-import type { ChatStrings } from './strings.ts'
+import { fill, formatTime, type ChatStrings } from './strings.ts'
 
 type WordsByCode = Partial<Record<ChatErrorCode, keyof ChatStrings>>
 
@@ -21,11 +21,15 @@ const RETRYABLE: WordsByCode = {
   model_rejected: 'errorModel',
   step_limit: 'errorSteps',
   thread_busy: 'errorBusy',
+  popup_blocked: 'errorPopup',
+  connection_failed: 'connectFailed',
   storage_full: 'errorFull',
 }
 
 /** Failures that the same request would meet again. The user or the operator must change something. */
 const FINAL: WordsByCode = {
+  budget_exceeded: 'errorBudget',
+  run_refused: 'errorRefused',
   model_out_of_credit: 'errorCredit',
   model_unauthorized: 'errorSetup',
   model_not_found: 'errorSetup',
@@ -53,6 +57,11 @@ const BY_STATUS: Record<number, keyof ChatStrings> = {
 
 /** An error in plain words. One that has none of its own keeps its message, for the developer. */
 export function explainError({ code, status = 0, message }: ChatError, strings: ChatStrings) {
+  // The operator wrote this one for the user.
+  if (code === 'run_refused') return { summary: message }
+  // A budget is for one UTC day.
+  if (code === 'budget_exceeded')
+    return { summary: fill(strings.errorBudget, formatTime(new Date().setUTCHours(24, 0, 0, 0))) }
   const key = RETRYABLE[code] ?? FINAL[code] ?? BY_STATUS[status]
   return { summary: strings[key ?? 'errorOther'], detail: key ? undefined : message }
 }

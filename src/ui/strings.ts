@@ -15,12 +15,22 @@ export const defaultStrings = {
   latest: 'Jump to latest',
   copy: 'Copy',
   copied: 'Copied',
-  attach: 'Attach image',
+  attach: 'Attach a file',
   image: 'Image',
   download: 'Download file',
   removeImage: 'Remove image',
   mediaFailed: 'An attachment could not be loaded.',
-  badImage: 'That image could not be read.',
+  removeFile: 'Remove {name}',
+  badImage: '“{name}” could not be read.',
+  fileKind: '“{name}” can’t be attached. Use an image, a PDF or a text file.',
+  fileTooLarge: '“{name}” is too large to attach.',
+  edit: 'Edit message',
+  save: 'Save',
+  cancel: 'Cancel',
+  sources: 'Sources',
+  goodAnswer: 'Good answer',
+  badAnswer: 'Bad answer',
+  comment: 'Add a comment',
   reasoning: 'Reasoning',
   loading: 'Loading…',
   running: 'Working…',
@@ -29,6 +39,10 @@ export const defaultStrings = {
 
   pastChats: 'Past chats',
   noChats: 'No past chats yet.',
+  searchChats: 'Search chats',
+  noMatches: 'No chat has that in its title.',
+  renameChat: 'Rename {name}',
+  chatName: 'Title',
   untitled: 'Untitled chat',
   moreChats: 'Show more',
   deleteChat: 'Delete {name}',
@@ -45,12 +59,25 @@ export const defaultStrings = {
   mayHaveRun: 'May have run',
   checkAction: 'This action may have run. Check before you ask for it again.',
   approval: 'Allow this action?',
+  approvalAction: 'If you approve, the assistant will run “{name}”.',
+  approvalScope: 'This is for {name}.',
   approve: 'Approve',
   decline: 'Decline',
   submit: 'Submit',
   badValue: 'Check this value.',
   chooseMore: 'Choose at least {name}.',
   chooseFewer: 'Choose at most {name}.',
+
+  connections: 'Connections',
+  connectTitle: 'Connect your {name} account to go on.',
+  connect: 'Connect',
+  disconnect: 'Disconnect',
+  connected: 'Connected',
+  notConnected: 'Not connected',
+  connectWaiting: 'Finish signing in, in the window that opened.',
+  connectDenied: 'Access was refused, so nothing is connected.',
+  connectFailed: 'The sign-in failed, so nothing is connected.',
+  openLink: 'Open {name}',
 
   serverDown: 'Tools from {name} are unavailable right now.',
   historyTrimmed: 'This chat is long, so the assistant no longer sees its oldest messages.',
@@ -71,6 +98,8 @@ export const defaultStrings = {
   errorEffects: 'An action has run since that message, so it can’t be edited. Send a new one.',
   errorOwner: 'The account has changed, so nothing was sent.',
   errorSteps: 'The assistant stopped after too many steps.',
+  errorPopup: 'Your browser blocked the sign-in window. Allow pop-ups for this site.',
+  errorBudget: 'Today’s usage limit is reached. You can go on from {name}.',
   errorCredit: 'The assistant is out of credit. Tell the site’s team.',
   errorSetup: 'The assistant is not set up correctly. Tell the site’s team.',
   errorFiltered: 'A content filter blocked this. Try other words.',
@@ -88,3 +117,7 @@ export type ChatStrings = typeof defaultStrings
 export function fill(template: string, name: string | number): string {
   return template.replace('{name}', () => String(name))
 }
+
+/** A moment in the user's own language and time zone. */
+export const formatTime = (time: string | number) =>
+  new Date(time).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'short' })

@@ -107,9 +107,11 @@ test('a deletion that fails is told at its row, and a chat that is gone leaves t
 })
 
 test("a stored chat's picture is fetched when it scrolls into view, and again after a failure", async () => {
-  model.script = steps({ call: 'crm__chart' }, 'A line.\n\n'.repeat(80))
+  model.script = steps({ call: 'crm__chart' })
   const page = await visit()
   await ask(page, 'Chart')
+  model.script = steps()
+  await page.evaluate((text) => chat.send(text), 'A line.\n'.repeat(80))
   let fetches = 0
   await page.route('**/media/*', (route) => (++fetches === 1 ? route.abort() : route.continue()))
   await page.reload()

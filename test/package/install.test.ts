@@ -37,6 +37,16 @@ const PAGE = `<div id="app"></div>
   createApp(Assistant, { url, assessmentId: '123' }).mount('#app')
 </script>`
 
+const REACT_PAGE = `<div id="app"></div>
+<script type="module">
+  import { createElement, StrictMode } from 'react'
+  import { createRoot } from 'react-dom/client'
+  import { Assistant } from './src/Assistant.tsx'
+  const url = new URLSearchParams(location.search).get('worker')
+  const assistant = createElement(Assistant, { url, assessmentId: '123' })
+  createRoot(document.querySelector('#app')).render(createElement(StrictMode, null, assistant))
+</script>`
+
 /** Each line fails to compile if the types have decayed to `any`. */
 const WORKER_TYPES = `import { createApp } from 'backchannel'
 import { encodeMetadata } from 'backchannel/metadata'
@@ -58,6 +68,15 @@ useChatService().initialize({ persist: 'no' })
 document.createElement('backchannel-chat').initialize({ persist: 'no' })
 // @ts-expect-error
 export const theme: InstanceType<typeof ChatWidget>['theme'] = 'blue'`
+
+const REACT_TYPES = `import 'backchannel/element'
+import { ChatWidget } from 'backchannel/react'
+export const card = <ChatWidget renderTool={(call) => call.state === 'done' && <b>{call.name}</b>} />
+export const element = <backchannel-chat launcher suggestions={['Hello']} />
+// @ts-expect-error
+export const blue = <ChatWidget theme="blue" />
+// @ts-expect-error
+document.createElement('backchannel-chat').service.messages.value.nothing`
 
 describe.each([
   ['a tarball', makeTarball],
@@ -81,6 +100,13 @@ describe.each([
       'index.html': PAGE,
       'src/Assistant.vue': await snippet('README.md', '<!-- src/Assistant.vue'),
       'src/page-types.ts': PAGE_TYPES,
+      'react.html': REACT_PAGE,
+      'src/Assistant.tsx': await snippet('README.md', '// src/Assistant.tsx'),
+      'src/react-types.tsx': REACT_TYPES,
+      'tsconfig.react.json': {
+        compilerOptions: { ...compilerOptions, jsx: 'react-jsx' },
+        files: ['src/Assistant.tsx', 'src/react-types.tsx'],
+      },
       'tsconfig.page.json': { compilerOptions, files: ['src/Assistant.vue', 'src/page-types.ts'] },
     })
     await install(project, await makeSource(mkdtempSync(join(scratch, 'source-'))))
@@ -88,7 +114,7 @@ describe.each([
     const script = `import { createChatClient } from 'backchannel/client'
       console.log(createChatClient().getSnapshot().status)`
     statusWithoutVue = await run(project, 'node', '--input-type=module', '--eval', script)
-    await install(project, 'vue')
+    await install(project, 'vue', 'react', 'react-dom', '@types/react')
   }, INSTALL_MS)
 
   test('needs no Vue for a Worker or the client, and passes publint', async () => {
@@ -107,6 +133,9 @@ describe.each([
   test('resolves the types of every entry', async () => {
     expect(await runTool(project, 'tsc')).toBe('')
     expect(await runTool(project, 'vue-tsc', '-p', 'tsconfig.page.json')).toBe('')
+    const filesForReact = await runTool(project, 'tsc', '-p', 'tsconfig.react.json', '--listFiles')
+    expect(filesForReact).toContain('ui/react.d.ts')
+    expect(filesForReact).not.toMatch(/node_modules\/@?vue\//)
   }, 90_000)
 
   test('imports the metadata module and the widget in plain Node', async () => {
@@ -116,51 +145,61 @@ describe.each([
     expect(await run(project, 'node', '--input-type=module', '--eval', script)).toBe('"7" idle\n')
   })
 
-  test("runs the README's Worker and Vue app, with no server code in the browser", async () => {
-    const model = closeAfterwards(
-      await startModel(steps({ call: 'records__lookup' }, 'All is well.')),
-    )
-    const records = closeAfterwards(await startMcpServer())
+  test.each([
+    ['vue', 'index.html', /^@?vue$/],
+    ['react', 'react.html', /^(react|react-dom|scheduler)$/],
+  ])(
+    "runs the README's Worker and %s app, with no other code in the browser",
+    async (framework, html, own) => {
+      const model = closeAfterwards(
+        await startModel(steps({ call: 'records__lookup' }, 'All is well.')),
+      )
+      const records = closeAfterwards(await startMcpServer())
 
-    const site = { root: project, configFile: false, logLevel: 'silent', plugins: [vue()] }
-    const { output } = await build(site)
-    const page = await preview({ ...site, preview: { host: '127.0.0.1', port: 0 } })
-    onTestFinished(() => page.close())
-    const pageUrl = page.resolvedUrls.local[0]
-    const modules = output.filter((file) => file.isEntry).flatMap((file) => file.moduleIds ?? [])
-    const packages = modules.flatMap(
-      (id) => id.match(/node_modules\/(backchannel\/.*|[^/]+)/)?.[1] ?? [],
-    )
-    expect(new Set(packages.filter((name) => !/^@?vue$/.test(name)))).toEqual(
-      new Set(['backchannel/dist/vue.js']),
-    )
-    expect(readFileSync(join(project, 'node_modules/backchannel/dist/vue.js'), 'utf8')).not.toMatch(
-      /MODEL_API_KEY|cloudflare:workers|tools\/call/,
-    )
+      const site = { root: project, configFile: false, logLevel: 'silent', plugins: [vue()] }
+      const { output } = await build({
+        ...site,
+        build: { rolldownOptions: { input: join(project, html) } },
+      })
+      const page = await preview({ ...site, preview: { host: '127.0.0.1', port: 0 } })
+      onTestFinished(() => page.close())
+      const pageUrl = page.resolvedUrls.local[0]
+      const modules = output.filter((file) => file.isEntry).flatMap((file) => file.moduleIds ?? [])
+      const packages = modules.flatMap(
+        (id) => id.match(/node_modules\/(backchannel\/.*|[^/]+)/)?.[1] ?? [],
+      )
+      expect(new Set(packages.filter((name) => !own.test(name)))).toEqual(
+        new Set([`backchannel/dist/${framework}.js`]),
+      )
+      expect(
+        readFileSync(join(project, `node_modules/backchannel/dist/${framework}.js`), 'utf8'),
+      ).not.toMatch(/MODEL_API_KEY|cloudflare:workers|tools\/call/)
 
-    const vars = {
-      AUTH: 'none',
-      MODEL: 'scripted',
-      MODEL_BASE_URL: model.url,
-      MCP_SERVERS: { records: { url: records.url } },
-      ALLOWED_ORIGINS: pageUrl,
-    }
-    const worker = closeAfterwards(
-      createTestHarness({ workers: [{ configPath: join(project, 'wrangler.toml'), vars }] }),
-    )
-    const { origin } = (await worker.listen()).url
-    expect(await (await createClient(origin).request('/widget.js')).text()).toContain(
-      'backchannel-chat',
-    )
+      const vars = {
+        AUTH: 'none',
+        MODEL: 'scripted',
+        MODEL_BASE_URL: model.url,
+        MCP_SERVERS: { records: { url: records.url } },
+        ALLOWED_ORIGINS: pageUrl,
+      }
+      const worker = closeAfterwards(
+        createTestHarness({ workers: [{ configPath: join(project, 'wrangler.toml'), vars }] }),
+      )
+      const { origin } = (await worker.listen()).url
+      expect(await (await createClient(origin).request('/widget.js')).text()).toContain(
+        'backchannel-chat',
+      )
 
-    const browser = closeAfterwards(await launchBrowser())
-    const tab = await browser.newPage()
-    await tab.goto(`${pageUrl}?worker=${origin}`)
-    await tab.getByRole('textbox').fill('How is it going?')
-    await tab.keyboard.press('Enter')
-    await tab.getByText('All is well.').first().waitFor()
-    expect(records.calls.map((call) => call.metadata)).toEqual([
-      { assessmentId: '123', calledAt: expect.any(String) },
-    ])
-  }, 90_000)
+      const browser = closeAfterwards(await launchBrowser())
+      const tab = await browser.newPage()
+      await tab.goto(`${pageUrl}${html}?worker=${origin}`)
+      await tab.getByRole('textbox').fill('How is it going?')
+      await tab.keyboard.press('Enter')
+      await tab.getByText('All is well.').first().waitFor()
+      expect(records.calls.map((call) => call.metadata)).toEqual([
+        { assessmentId: '123', calledAt: expect.any(String) },
+      ])
+    },
+    90_000,
+  )
 })

@@ -55,8 +55,8 @@ export async function makeGitUrl(folder: string) {
   return `git+file://${folder}`
 }
 
-export function install(project: string, spec: string) {
-  return run(project, 'npm', 'install', '--prefer-offline', '--no-audit', '--no-fund', spec)
+export function install(project: string, ...specs: string[]) {
+  return run(project, 'npm', 'install', '--prefer-offline', '--no-audit', '--no-fund', ...specs)
 }
 
 export async function writeFiles(folder: string, files: Record<string, string | object>) {

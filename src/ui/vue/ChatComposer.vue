@@ -3,32 +3,33 @@ import { computed, shallowRef, watch } from 'vue'
 import { isBlank } from '../../client/draft.ts'
 import { ignore } from '../../client/errors.ts'
 import { isAnswering } from '../../client/state.ts'
-import type { Draft } from '../../client/types.ts'
+import type { Attachment, Draft } from '../../client/types.ts'
+import { fill } from '../strings.ts'
+import { filenameOf, isSubmitKey } from './content.ts'
 import { useWidget } from './context.ts'
 import IconButton from './IconButton.vue'
-import { readImage } from './images.ts'
 import MediaParts from './MediaParts.vue'
 
 const { chat, strings } = useWidget()
 const { draft, status } = chat
 const picker = shallowRef<HTMLInputElement>()
-const badImage = shallowRef(false)
+/** Why each file that was last offered is not attached. */
+const problems = shallowRef<string[]>([])
 const answering = computed(() => isAnswering(status.value))
-watch(status, () => (badImage.value = false))
-/** Settles once all images that were attached are in their draft. */
+watch([status, draft], () => (problems.value = []))
+/** Settles once all files that were attached are in their draft. */
 let reading = Promise.resolve()
 
 async function send() {
-  const [target, wasBad] = [draft.value, badImage.value]
+  const [target, known] = [draft.value, problems.value.length]
   await reading
-  // The user should see that an image is missing before the text goes without it.
-  if (target !== draft.value || (badImage.value && !wasBad)) return
+  // The user should see that a file is missing before the text goes without it.
+  if (target !== draft.value || problems.value.length > known) return
   await chat.send(target.text, target.images).catch(ignore)
 }
 
 function onKeydown(event: KeyboardEvent) {
-  // Safari ends a composition before its Enter arrives, which then has only this key code.
-  if (event.key !== 'Enter' || event.shiftKey || event.isComposing || event.keyCode === 229) return
+  if (!isSubmitKey(event)) return
   event.preventDefault()
   void send()
 }
@@ -38,48 +39,56 @@ function attach(event: Event, list?: FileList | null) {
   if (files.length === 0) return
   event.preventDefault()
   if (picker.value) picker.value.value = ''
-  badImage.value = false
-  reading = addImages(draft.value, files, reading)
+  problems.value = []
+  reading = addFiles(draft.value, files, reading)
 }
 
-async function addImages(target: Draft, files: File[], earlier: Promise<void>) {
+async function addFiles(target: Draft, files: File[], earlier: Promise<void>) {
   await earlier
   for (const file of files) {
-    await readImage(file).then(
-      (image) => (target.images = [...target.images, image]),
-      () => (badImage.value = true),
-    )
+    const result = await import('../attachments.ts')
+      .then(({ readAttachment }) => readAttachment(file, target.images))
+      .catch(() => 'badImage' as const)
+    if (typeof result !== 'string') target.images = [...target.images, result]
+    else problems.value = [...problems.value, fill(strings.value[result], file.name)]
   }
+}
+
+function removeLabel(part: Attachment): string {
+  const name = filenameOf(part)
+  return name ? fill(strings.value.removeFile, name) : strings.value.removeImage
 }
 
 function onPaste(event: ClipboardEvent) {
   // Office programs put a picture of the copied text beside it.
   if (!event.clipboardData?.getData('text/plain')) void attach(event, event.clipboardData?.files)
 }
+
+defineExpose({ attach })
 </script>
 
 <template>
-  <div class="bc-composer" @dragover.prevent @drop="attach($event, $event.dataTransfer?.files)">
+  <div class="bc-composer">
     <div class="bc-attachments">
-      <div v-for="(image, index) in draft.images" :key="index">
-        <MediaParts :content="[image]" />
+      <div v-for="(part, index) in draft.images" :key="index">
+        <MediaParts :content="[part]" />
         <IconButton
           icon="close"
-          :label="strings.removeImage"
+          :label="removeLabel(part)"
           @click="draft.images = draft.images.toSpliced(index, 1)"
         />
       </div>
-      <small v-if="badImage" role="alert">{{ strings.badImage }}</small>
+      <small v-for="problem in problems" :key="problem" role="alert">{{ problem }}</small>
     </div>
     <input
       ref="picker"
       type="file"
-      accept="image/*"
+      accept="image/*,text/*,.pdf,.csv,.tsv,.md,.markdown,.json,.jsonl,.log,.xml,.yaml,.yml"
       multiple
       hidden
       @change="attach($event, picker?.files)"
     />
-    <IconButton icon="image" :label="strings.attach" @click="picker?.click()" />
+    <IconButton icon="clip" :label="strings.attach" @click="picker?.click()" />
     <!-- The wrapper holds an unseen copy of the text, which gives the field its height. -->
     <div class="bc-input" :data-text="draft.text">
       <textarea

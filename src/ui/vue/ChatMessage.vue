@@ -1,11 +1,9 @@
 <script setup lang="ts">
 import { shallowRef } from 'vue'
-import { textOf } from '../../client/draft.ts'
 import type { Message } from '../../protocol/events.ts'
 import { useWidget } from './context.ts'
 import { Icon } from './icons.ts'
 import MarkdownText from './MarkdownText.vue'
-import MediaParts from './MediaParts.vue'
 
 defineProps<{ message: Message; streaming: boolean }>()
 const { strings } = useWidget()
@@ -13,12 +11,7 @@ const opened = shallowRef(false)
 </script>
 
 <template>
-  <div v-if="message.role === 'user'" class="bc-user">
-    <span class="bc-hidden">{{ strings.you }}: </span>
-    <MediaParts :content="message.content" />
-    <div class="bc-bubble bc-plain" dir="auto">{{ textOf(message.content) }}</div>
-  </div>
-  <div v-else-if="message.role === 'assistant'" class="bc-assistant">
+  <div v-if="message.role === 'assistant'" class="bc-assistant">
     <span class="bc-hidden">{{ strings.title }}: </span>
     <MarkdownText
       :text="message.content ?? ''"

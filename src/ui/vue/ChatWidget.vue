@@ -5,26 +5,19 @@ import { keyListeners } from '../keys.ts'
 import { defaultStrings, type ChatStrings } from '../strings.ts'
 import { adoptStyles } from '../styles.ts'
 import { restoreThemeColors } from '../theme.ts'
+import type { ToolCallView, WidgetOptions } from '../types.ts'
 import ChatPanel from './ChatPanel.vue'
-import { WIDGET, type ToolCallView } from './context.ts'
+import { WIDGET } from './context.ts'
 import IconButton from './IconButton.vue'
 import { useChatService, type ChatService } from './service.ts'
 import ToolCard from './ToolCard.vue'
 
-const props = defineProps<{
-  /** A button in the corner of the window that opens the chat, in place of an inline chat. */
-  launcher?: boolean
-  /** Whether the launcher's panel is open. */
-  open?: boolean
-  /** Without one, the system's preference applies. */
-  theme?: 'light' | 'dark'
-  /** Prompts to offer in an empty chat. */
-  suggestions?: readonly string[]
-  /** Replaces any of the widget's words. */
-  strings?: Partial<ChatStrings>
-  /** By default, the page's shared service. */
-  service?: ChatService
-}>()
+const props = defineProps<
+  WidgetOptions & {
+    /** By default, the page's shared service. */
+    service?: ChatService
+  }
+>()
 const emit = defineEmits<{ 'update:open': [open: boolean] }>()
 const slots = defineSlots<{
   /** Replaces a tool's card. Where it renders nothing, the default card shows. */
@@ -32,11 +25,14 @@ const slots = defineSlots<{
 }>()
 
 const chat = props.service ?? useChatService()
-const words = computed(() => ({ ...defaultStrings, ...props.strings }))
+// By value: a page that passes a new object on each render would otherwise redraw every message.
+const ownWords = computed(() => JSON.stringify(props.strings ?? {}))
+const words = computed<ChatStrings>(() => ({ ...defaultStrings, ...JSON.parse(ownWords.value) }))
 const toolCard = ({ call }: { call: ToolCallView }) =>
   renderSlot(slots as Slots, 'tool', { call }, () => [h(ToolCard, { call })])
 toolCard.props = ['call']
-provide(WIDGET, { chat, strings: words, toolCard })
+const takesFeedback = computed(() => !!props.feedback && chat.persist.value)
+provide(WIDGET, { chat, strings: words, takesFeedback, toolCard })
 
 const root = shallowRef<HTMLElement>()
 // A server has neither the styles nor the chat, so it renders only the empty frame.

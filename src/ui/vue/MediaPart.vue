@@ -42,6 +42,5 @@ watch([placeholder, () => props.part], ([element], _, onCleanup) => {
     </button>
   </div>
   <img v-else-if="part.type === 'image'" class="bc-media" :src :alt="strings.image" />
-  <audio v-else-if="part.type === 'audio'" class="bc-media" :src controls />
-  <a v-else class="bc-media" :href="src" download>{{ strings.download }}</a>
+  <audio v-else class="bc-media" :src controls />
 </template>

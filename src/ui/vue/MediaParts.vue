@@ -2,6 +2,7 @@
 import type { ContentPart } from '@ag-ui/core'
 import { computed } from 'vue'
 import { inlineUrlOf, mediaPathOf } from '../../client/media.ts'
+import FileChip from './FileChip.vue'
 import MediaPart from './MediaPart.vue'
 
 const props = defineProps<{ content?: string | ContentPart[] }>()
@@ -14,5 +15,8 @@ const parts = computed(() =>
 </script>
 
 <template>
-  <MediaPart v-for="(part, index) in parts" :key="index" :part />
+  <template v-for="(part, index) in parts" :key="index">
+    <MediaPart v-if="part.type === 'image' || part.type === 'audio'" :part />
+    <FileChip v-else :part />
+  </template>
 </template>

@@ -1,78 +1,73 @@
 <script setup lang="ts">
-import { shallowRef } from 'vue'
-import { toChatError, type ChatError } from '../../client/errors.ts'
+import { onUnmounted, shallowRef, watch } from 'vue'
 import type { PastChat } from '../../client/types.ts'
-import { fill } from '../strings.ts'
+import { useAttempt } from './attempt.ts'
 import { useWidget } from './context.ts'
 import ErrorNote from './ErrorNote.vue'
-import { Icon } from './icons.ts'
+import PastChatRow from './PastChatRow.vue'
+
+/** How long typing must pause before the list is searched. */
+const SEARCH_DELAY_MS = 200
 
 defineProps<{ choose: (threadId: string) => void }>()
 const { chat, strings } = useWidget()
 const threads = shallowRef<PastChat[]>()
 const cursor = shallowRef<string>()
-/** With the id of the chat that it is about, unless it is about the list. */
-const failure = shallowRef<{ error: ChatError; retry: () => unknown; id?: string }>()
-/** The chat whose deletion needs a second click. */
-const confirming = shallowRef<string>()
-const dates = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'short' })
+const query = shallowRef('')
+const { failure, attempt } = useAttempt()
+let requests = 0
+let timer: ReturnType<typeof setTimeout> | undefined
 
-function attempt(action: () => Promise<void>, id?: string) {
-  failure.value = undefined
-  action().catch((thrown: unknown) => {
-    failure.value = { error: toChatError(thrown), retry: () => attempt(action, id), id }
+/** Without `from`, it starts the list again. Only the latest request counts. */
+const load = (from?: string) =>
+  attempt(async () => {
+    const request = ++requests
+    const page = await chat.listChats(from, query.value)
+    if (request !== requests) return
+    threads.value = [...((from && threads.value) || []), ...page.threads]
+    cursor.value = page.nextCursor
   })
+
+function update(id: string, changed?: PastChat) {
+  threads.value = threads.value?.flatMap((thread) => (thread.id === id ? (changed ?? []) : thread))
 }
 
-async function loadMore() {
-  const [from, loaded = []] = [cursor.value, threads.value]
-  const page = await chat.listChats(from)
-  threads.value = [...loaded, ...page.threads]
-  cursor.value = page.nextCursor
-}
-
-async function remove(id: string) {
-  await chat.deleteChat(id)
-  threads.value = threads.value?.filter((thread) => thread.id !== id)
-}
-
-attempt(loadMore)
+watch(query, () => {
+  cursor.value = undefined
+  clearTimeout(timer)
+  timer = setTimeout(() => load(), SEARCH_DELAY_MS)
+})
+onUnmounted(() => clearTimeout(timer))
+void load()
 </script>
 
 <template>
   <div class="bc-scroll">
     <div class="bc-column">
+      <div class="bc-field">
+        <input
+          v-model="query"
+          type="search"
+          maxlength="200"
+          :aria-label="strings.searchChats"
+          :placeholder="strings.searchChats"
+        />
+      </div>
       <ul class="bc-chats" :aria-label="strings.pastChats">
-        <li v-for="{ id, title, updatedAt } in threads" :key="id">
-          <button
-            type="button"
-            class="bc-chat"
-            :aria-current="id === chat.threadId.value"
-            @click="choose(id)"
-          >
-            <span>{{ title || strings.untitled }}</span>
-            <small class="bc-muted">{{ dates.format(new Date(updatedAt)) }}</small>
-          </button>
-          <button
-            type="button"
-            :class="confirming === id ? 'bc-button bc-danger' : 'bc-icon-button'"
-            :aria-label="
-              confirming === id ? undefined : fill(strings.deleteChat, title || strings.untitled)
-            "
-            @click="confirming === id ? attempt(() => remove(id), id) : (confirming = id)"
-          >
-            <template v-if="confirming === id">{{ strings.confirmDelete }}</template>
-            <Icon v-else name="trash" />
-          </button>
-          <ErrorNote v-if="failure?.id === id" :error="failure.error" :retry="failure.retry" />
-        </li>
+        <PastChatRow
+          v-for="thread in threads"
+          :key="thread.id"
+          :thread
+          @open="choose(thread.id)"
+          @change="update(thread.id, $event)"
+        />
       </ul>
-      <ErrorNote v-if="failure && !failure.id" :error="failure.error" :retry="failure.retry" />
-      <button v-else-if="cursor" type="button" class="bc-button" @click="attempt(loadMore)">
+      <ErrorNote v-if="failure" v-bind="failure" />
+      <button v-else-if="cursor" type="button" class="bc-button" @click="load(cursor)">
         {{ strings.moreChats }}
       </button>
-      <p v-else-if="!threads?.length" class="bc-welcome bc-muted">
-        {{ threads ? strings.noChats : strings.loading }}
+      <p v-else-if="!threads?.length" class="bc-welcome bc-muted" role="status">
+        {{ !threads ? strings.loading : query.trim() ? strings.noMatches : strings.noChats }}
       </p>
     </div>
   </div>

@@ -1,13 +1,16 @@
 <script setup lang="ts">
 import type { Interrupt } from '../../protocol/events.ts'
-import { formatJson } from './content.ts'
-import { useWidget, type ToolCallView } from './context.ts'
+import { fill } from '../strings.ts'
+import { formatJson, humanize } from './content.ts'
+import type { ToolCallView } from '../types.ts'
+import { useWidget } from './context.ts'
 import { readAnswers, readFields, type Field } from './form.ts'
 import { enteredAnswers, errorAtLastEdit } from './form-memory.ts'
 import FormField from './FormField.vue'
 
 const { interrupt } = defineProps<{ interrupt: Interrupt; call: ToolCallView }>()
 const { chat, strings } = useWidget()
+const { turnLabel } = chat
 const isApproval = interrupt.reason === 'tool_call'
 const entered = enteredAnswers.get(interrupt)
 const fields = isApproval ? [] : readFields(interrupt.responseSchema)
@@ -35,6 +38,10 @@ const decline = () => chat.respond(interrupt.id, isApproval ? { approved: false 
 <template>
   <form class="bc-pause" @input="remember" @submit.prevent="accept">
     <strong>{{ isApproval ? strings.approval : interrupt.message }}</strong>
+    <span v-if="isApproval">{{
+      fill(strings.approvalAction, call.title ?? humanize(call.name))
+    }}</span>
+    <span v-if="turnLabel">{{ fill(strings.approvalScope, turnLabel) }}</span>
     <small class="bc-muted">{{ call.server }} · {{ call.name }}</small>
     <dl v-if="isApproval" class="bc-values">
       <template v-for="(value, name) in call.args" :key="name">

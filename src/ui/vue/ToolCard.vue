@@ -2,7 +2,8 @@
 import { shallowRef } from 'vue'
 import { textOf } from '../../client/draft.ts'
 import { formatJson, humanize } from './content.ts'
-import { useWidget, type ToolCallView } from './context.ts'
+import type { ToolCallView } from '../types.ts'
+import { useWidget } from './context.ts'
 import { Icon, type IconName } from './icons.ts'
 import MediaParts from './MediaParts.vue'
 

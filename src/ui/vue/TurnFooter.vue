@@ -3,15 +3,14 @@ import { computed } from 'vue'
 import { isBusy } from '../../client/state.ts'
 import { fill } from '../strings.ts'
 import { useWidget } from './context.ts'
-import CopyButton from './CopyButton.vue'
 import ErrorNote from './ErrorNote.vue'
 import { errorAtLastEdit } from './form-memory.ts'
 import IconButton from './IconButton.vue'
 
 const { chat, strings } = useWidget()
 const { status, error, notices, messages, retry } = chat
-const last = computed(() => messages.value.at(-1))
-const answer = computed(() => last.value?.role === 'assistant' && last.value.content)
+// An answer has its own Try again.
+const isUnanswered = computed(() => messages.value.at(-1)?.role === 'user')
 // Once a form is edited, repeating its request would send the old values.
 const isFormEdited = computed(() => error.value === errorAtLastEdit.value)
 
@@ -27,8 +26,7 @@ function describe(notice: (typeof notices.value)[number]): string {
     {{ describe(notice) }}
   </p>
   <ErrorNote v-if="error" :error :retry="isFormEdited ? undefined : retry" />
-  <div v-else-if="status === 'idle' && last" class="bc-turn-end">
-    <CopyButton v-if="answer" :text="answer" />
+  <div v-else-if="status === 'idle' && isUnanswered" class="bc-turn-end">
     <IconButton icon="retry" :label="strings.retry" @click="retry" />
   </div>
   <div v-else-if="isBusy(status)" class="bc-turn-end" aria-hidden="true">

@@ -18,7 +18,9 @@ export function useFollow(viewport: Ref<HTMLElement | undefined>) {
     onScroll()
   }
 
-  const observer = new ResizeObserver(() => following.value && jumpToEnd())
+  // An editor that grows as the user types must not be scrolled out of sight.
+  const isEditing = () => viewport.value?.querySelector('.bc-user .bc-editor:focus-within')
+  const observer = new ResizeObserver(() => following.value && !isEditing() && jumpToEnd())
   onMounted(() => {
     if (!viewport.value) return
     for (const box of [viewport.value, ...viewport.value.children]) observer.observe(box)

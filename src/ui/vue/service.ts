@@ -6,18 +6,19 @@ import type * as Client from '../../client/types.ts'
 import { untracked } from './untracked.ts'
 
 /** What `initialize()` takes. An omitted option keeps its value, except `metadata`, which is cleared. */
-export interface ChatOptions extends Omit<Client.ChatOptions, 'metadata'> {
+export interface ChatOptions extends Omit<Client.ChatOptions, 'metadata' | 'context'> {
   /** Its `mcp__` keys reach MCP servers, and never the model. It is read at each `send()`. */
   metadata?: MaybeRefOrGetter<object | null | undefined>
+  /** What the model may know of the page, if `MODEL_CONTEXT` allows it. It is read at each `send()`. */
+  context?: MaybeRefOrGetter<Client.PageContext | null | undefined>
 }
 
-/** The chat that is shown. */
-export type ChatState = Client.ChatSnapshot
+type ChatState = Client.ChatSnapshot
 
 type ReadonlyRefs<T> = { readonly [Key in keyof T]: Readonly<Ref<T[Key]>> }
 
 /** A chat client whose state is Vue refs. To fill in the composer, assign to the fields of `draft`. */
-export interface ChatService extends ReadonlyRefs<ChatState>, Client.ChatMethods<ChatOptions> {}
+export interface ChatService extends ReadonlyRefs<ChatState>, Client.ChatClient<ChatOptions> {}
 
 let pageService: ChatService | undefined
 
@@ -44,12 +45,13 @@ export function createChatService(defaultUrl = ''): ChatService {
   return toService(createClient({ defaultUrl, canConnect: inBrowser }))
 }
 
-/** Binds a client to Vue. */
-export function toService(client: Client.ChatClient): ChatService {
-  const { getSnapshot, subscribe, setDraft, initialize, onToolResult, ...methods } =
-    untracked(client)
+/** Binds a client to Vue, until `signal` aborts. The service is itself a client. */
+export function toService(client: Client.ChatClient, signal?: AbortSignal): ChatService {
+  const methods = untracked(client)
+  const { getSnapshot, setDraft, initialize, onToolResult } = methods
   const snapshot = shallowRef(getSnapshot())
-  subscribe(() => (snapshot.value = client.getSnapshot()))
+  const unsubscribe = client.subscribe(() => (snapshot.value = client.getSnapshot()))
+  signal?.addEventListener('abort', unsubscribe)
   const refs = Object.fromEntries(
     Object.keys(snapshot.value).map((key) => [
       key,
@@ -72,13 +74,17 @@ export function toService(client: Client.ChatClient): ChatService {
   }
 
   return {
-    ...refs,
     ...methods,
+    ...refs,
     draft: computed(() => writableDraft(refs.chatKey.value)),
     initialize(given) {
       // Copied out here, so that a calling effect does follow a reactive object of options.
-      const options = { ...given }
-      initialize({ ...options, metadata: () => withoutRefs(toValue(options.metadata)) })
+      const { metadata, context, ...rest } = { ...given }
+      initialize({
+        ...rest,
+        metadata: () => withoutRefs(toValue(metadata)),
+        ...(given && 'context' in given && { context: () => withoutRefs(toValue(context)) }),
+      })
     },
     onToolResult(listener) {
       const stopListening = onToolResult(listener)
@@ -89,8 +95,8 @@ export function toService(client: Client.ChatClient): ChatService {
 }
 
 /** A ref among the values would otherwise be sent as its inner workings. */
-function withoutRefs(metadata: object | null | undefined) {
-  const entries = Object.entries(metadata ?? {})
-  if (!entries.some(([, value]) => isRef(value))) return metadata
-  return Object.fromEntries(entries.map(([key, value]) => [key, unref(value)]))
+function withoutRefs<Values extends object>(values: Values | null | undefined) {
+  const entries = Object.entries(values ?? {})
+  if (!entries.some(([, value]) => isRef(value))) return values
+  return Object.fromEntries(entries.map(([key, value]) => [key, unref(value)])) as Values
 }

@@ -1,0 +1,82 @@
+<script setup lang="ts">
+import { computed, shallowRef } from 'vue'
+import type { Rating } from '../../client/types.ts'
+import { useAttempt } from './attempt.ts'
+import { hostOf } from './content.ts'
+import { useWidget } from './context.ts'
+import CopyButton from './CopyButton.vue'
+import ErrorNote from './ErrorNote.vue'
+import IconButton from './IconButton.vue'
+import InlineEditor from './InlineEditor.vue'
+import type { Answer } from './rows.ts'
+
+const MAX_COMMENT_CHARS = 4000
+const THUMBS = [
+  ['up', 'thumbUp', 'goodAnswer'],
+  ['down', 'thumbDown', 'badAnswer'],
+] as const
+
+const props = defineProps<{
+  answer: Answer
+  /** Only the last answer can be tried again. */
+  canRetry: boolean
+}>()
+const { chat, strings, takesFeedback } = useWidget()
+const text = computed(() =>
+  props.answer.messages
+    .flatMap((each) => (each.role === 'assistant' && each.content) || [])
+    .join('\n\n'),
+)
+const sources = computed(() => {
+  const given: { url: string; title?: string }[] = props.answer.messages.flatMap(
+    ({ metadata }) => metadata?.sources ?? [],
+  )
+  const pages = given.filter(({ url }) => hostOf(url))
+  return [...new Map(pages.map((source) => [source.url, source])).values()]
+})
+const feedback = computed(() => props.answer.rated?.metadata?.feedback)
+const isCommenting = shallowRef(false)
+const { failure, attempt } = useAttempt()
+
+const rate = (rating: Rating, comment?: string) =>
+  attempt(async () => {
+    await chat.rate(props.answer.rated?.id ?? '', rating, comment)
+    isCommenting.value = !!rating && comment === undefined
+  })
+</script>
+
+<template>
+  <ul v-if="sources.length > 0" class="bc-sources" :aria-label="strings.sources">
+    <li v-for="{ url, title } in sources" :key="url">
+      <!-- The host always shows, as a title can claim to be anything. -->
+      <a class="bc-chip" :href="url" :title="url" target="_blank" rel="noopener noreferrer">
+        <bdi v-if="title">{{ title }}</bdi>
+        <small class="bc-muted">{{ hostOf(url) }}</small>
+      </a>
+    </li>
+  </ul>
+  <div v-if="text || canRetry" class="bc-turn-end">
+    <CopyButton v-if="text" :text />
+    <template v-if="text && takesFeedback">
+      <IconButton
+        v-for="[rating, icon, label] in THUMBS"
+        :key="rating"
+        :icon
+        :label="strings[label]"
+        :aria-pressed="feedback?.rating === rating"
+        @click="rate(feedback?.rating === rating ? null : rating)"
+      />
+    </template>
+    <IconButton v-if="canRetry" icon="retry" :label="strings.retry" @click="chat.retry" />
+    <span v-if="answer.rated?.metadata?.stopped" class="bc-muted">{{ strings.stopped }}</span>
+  </div>
+  <InlineEditor
+    v-if="isCommenting && feedback"
+    :label="strings.comment"
+    :action="strings.submit"
+    :maxlength="MAX_COMMENT_CHARS"
+    @save="rate(feedback.rating, $event)"
+    @cancel="isCommenting = false"
+  />
+  <ErrorNote v-if="failure" :error="failure.error" />
+</template>
