@@ -105,13 +105,20 @@ export function ChatWidget(props: ChatWidgetProps): ReactElement {
   return createElement('div', { ref: host, id, className, style, launcher }, cards)
 }
 
+/** The props of `<backchannel-chat>` in JSX. */
+export interface ElementProps
+  extends DetailedHTMLProps<HTMLAttributes<BackchannelChat>, BackchannelChat>, WidgetOptions {
+  /** A client of your own, in place of the element's. */
+  service?: ChatClient
+  /** Returns a DOM node or a text to show in place of a tool's card. */
+  renderTool?: BackchannelChat['renderTool']
+}
+
 declare module 'react' {
   namespace JSX {
     interface IntrinsicElements {
       /** The custom element, which `backchannel/element` or `/widget.js` defines. */
-      'backchannel-chat': DetailedHTMLProps<HTMLAttributes<BackchannelChat>, BackchannelChat> &
-        WidgetOptions &
-        Partial<Pick<BackchannelChat, 'renderTool'>> & { service?: ChatClient }
+      'backchannel-chat': ElementProps
     }
   }
 }
