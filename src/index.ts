@@ -1,4 +1,6 @@
 export type {
+  BeforeRunContext,
+  FeedbackReport,
   HookContext,
   LocalTool,
   LocalToolContext,
@@ -13,6 +15,7 @@ export type {
   AiSdkModel,
   AppOptions,
   ApprovalMode,
+  Budgets,
   JwtOptions,
   McpServerOptions,
   ModelApi,
@@ -27,6 +30,7 @@ export { createApp, type App } from './http/app.ts'
 export type { JsonValue, Metadata } from './metadata/index.ts'
 export type { RefusalCode, RunErrorCode, ServerFault, ToolErrorCode } from './protocol/codes.ts'
 export type { RunEvent } from './protocol/events.ts'
+export { RunRefusal } from './run/before-run.ts'
 export { Pauses } from './storage/pauses.ts'
 export { ThreadList } from './storage/thread-list.ts'
 export { Thread } from './storage/thread.ts'

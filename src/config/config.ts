@@ -7,6 +7,7 @@ import { readLocalTools } from './local-tools.ts'
 import { readFallbacks, readModels, type ModelConfig, type ModelSettings } from './model.ts'
 import { looksLike } from './names.ts'
 import type { AppOptions, User } from './options.ts'
+import { readAdminKey, readBudgets, readJurisdiction } from './operator.ts'
 import { readOrigins } from './origins.ts'
 import { readModelContext } from './page-context.ts'
 import { invalidSetting, parseSetting, type Variables } from './parse.ts'
@@ -76,6 +77,11 @@ function createConfig(options: AppOptions, env: Variables) {
     origins: once(() => readOrigins(options.allowedOrigins ?? variable('ALLOWED_ORIGINS'))),
     modelContext: once(() => readModelContext(options.modelContext ?? variable('MODEL_CONTEXT'))),
     limits: once(() => readLimits(options.limits ?? variable('LIMITS'))),
+    adminKey: once(() => readAdminKey(options.adminKey ?? variable('ADMIN_KEY'), env)),
+    // Never an option: every Durable Object must agree on it, and only `Thread` is given options.
+    jurisdiction: once(() => readJurisdiction(variable('JURISDICTION'))),
+    hasBudgets: once(() => (options.budgets ?? variable('BUDGETS')) !== undefined),
+    budgetsFor: perUser(options.budgets, 'BUDGETS', readBudgets),
 
     async settingsFor(user: User | undefined): Promise<RunSettings> {
       const [models, systemPrompt, servers] = await Promise.all([

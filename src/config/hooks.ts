@@ -1,4 +1,4 @@
-import type { ContentPart, TokenUsage } from '@ag-ui/core'
+import type { ContentPart, Message, TokenUsage } from '@ag-ui/core'
 import type { Metadata } from '../metadata/index.ts'
 import type { RunErrorCode, ToolErrorCode } from '../protocol/codes.ts'
 import type { UserContext } from './user.ts'
@@ -10,6 +10,26 @@ export interface HookContext<Env = object> extends UserContext<Env> {
   /** As the client sent it. */
   runId: string
 }
+
+/** What `beforeRun` is told. */
+export interface BeforeRunContext<Env = object> extends HookContext<Env> {
+  /** In a thread, the new messages and one that is edited or resent. On `/agent`, all. */
+  messages: Message[]
+  /** The run's fields and pins. */
+  metadata: Metadata
+}
+
+/** What a user thinks of an answer. */
+export interface Feedback {
+  /** The id of the assistant's message. */
+  messageId: string
+  /** `null` takes an earlier rating back. */
+  rating: 'up' | 'down' | null
+  comment?: string
+}
+
+/** What `onFeedback` is told. `runId` is that of the run which made the answer. */
+export type FeedbackReport<Env = object> = HookContext<Env> & Feedback
 
 /** A call to an MCP server or a local tool. */
 export interface ToolCallInfo {

@@ -1,7 +1,10 @@
+import type { Message } from '@ag-ui/core'
 import type { AnyTextAdapter, MCPRequestMetaInput } from '@tanstack/ai'
 import type { Metadata } from '../metadata/index.ts'
 import type { Awaitable } from '../util/async.ts'
 import type {
+  BeforeRunContext,
+  FeedbackReport,
   LocalTool,
   RunReport,
   ToolCallReport,
@@ -97,6 +100,14 @@ export interface JwtOptions {
   header?: string
 }
 
+/** Input and output tokens for each day in UTC. One that is left out has no limit. */
+export interface Budgets {
+  /** For each user, or with `AUTH=none` for each address. */
+  userTokensPerDay?: number
+  /** For all the users of a tenant together. */
+  tenantTokensPerDay?: number
+}
+
 /** The options of `createApp()`. Each wins over the Worker variable of the same meaning. */
 export interface AppOptions<Env = object> {
   /** `MODEL`. In a list, each later model is a fallback for those before it. */
@@ -127,6 +138,12 @@ export interface AppOptions<Env = object> {
   allowedOrigins?: string | string[]
   /** `LIMITS`: overrides for sizes, counts and timeouts. */
   limits?: Partial<Limits>
+  /** `BUDGETS`: how many tokens a user and a tenant may spend. */
+  budgets?: PerUser<Budgets | undefined, Env>
+  /** `ADMIN_KEY`: the bearer key of the `/admin` routes, which are off without it. */
+  adminKey?: string
+  /** Sees messages before they are stored or sent. May return others, or throw a `RunRefusal`. */
+  beforeRun?: (context: BeforeRunContext<Env>) => Awaitable<Message[] | void>
   /** Makes the `_meta` of each MCP call. By default, it is the run's metadata. */
   requestMeta?: RequestMetaHook<Env>
   /** Tools that run in the Worker, by name. */
@@ -137,6 +154,8 @@ export interface AppOptions<Env = object> {
   onToolCall?: (report: ToolCallReport<Env>) => unknown
   /** Hears of each run once, with its usage. */
   onRunEnd?: (report: RunReport<Env>) => unknown
+  /** Hears of each rating of an answer. */
+  onFeedback?: (report: FeedbackReport<Env>) => unknown
   /** Gets errors whole. They may quote messages or metadata, so the service never logs them. */
   onError?: (error: unknown, context: { env: Env; threadId?: string; runId?: string }) => unknown
 }
@@ -156,11 +175,15 @@ const IS_OPTION: Record<keyof AppOptions, true> = {
   authenticate: true,
   allowedOrigins: true,
   limits: true,
+  budgets: true,
+  adminKey: true,
+  beforeRun: true,
   requestMeta: true,
   tools: true,
   toolResult: true,
   onToolCall: true,
   onRunEnd: true,
+  onFeedback: true,
   onError: true,
 }
 

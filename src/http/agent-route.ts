@@ -1,16 +1,19 @@
 import { toServerSentEventsResponse, type StreamChunk } from '@tanstack/ai'
 import { isLastEvent, type RunEvent } from '../protocol/events.ts'
-import type { PauseStore } from '../run/pause.ts'
+import { applyBeforeRun } from '../run/before-run.ts'
+import { reportError } from '../run/report.ts'
 import { nothingToRun } from '../run/resume.ts'
-import { admitRun, startRun, type Run, type RunHost } from '../run/run.ts'
-import { callObject } from '../storage/bindings.ts'
+import { admitRun, startRun, type Run } from '../run/run.ts'
 import { runFootprint } from '../storage/footprint.ts'
-import { Queue, type Awaitable } from '../util/async.ts'
+import { openMeter, SETTLE_MS } from '../storage/meter.ts'
+import { ignore, Queue, within } from '../util/async.ts'
 import { busy, type MemoryLease } from '../util/memory.ts'
 import { sseResponse } from '../util/stream.ts'
+import { remotePauses } from './agent-pauses.ts'
 import type { AppContext } from './context.ts'
-import { ownerOf } from './identity.ts'
 import { readRunRequest } from './input.ts'
+import { networkOf } from './rate-limit.ts'
+import { subjectOf } from './subject.ts'
 
 /** Longer than a thread's reader gets when memory is short, as this one cannot resume. */
 const READER_PATIENCE_MS = 5000
@@ -18,15 +21,19 @@ const READER_PATIENCE_MS = 5000
 /** `POST /agent`: a run that lives as long as its connection. */
 export async function runAgent(c: AppContext): Promise<Response> {
   const { config, memory } = c.var
-  const request = await readRunRequest(c)
+  const subject = subjectOf(c)
+  const posted = await readRunRequest(c)
+  const { threadId, runId, user } = posted
   // The history was paid for as it was read.
-  if (!memory.take(runFootprint(request, { text: 0, media: 0 }, config.limits()))) throw busy()
-  const host: RunHost = {
-    config,
-    memory,
-    pauses: remotePauses(c, request.threadId),
-    waitUntil: (work) => c.executionCtx.waitUntil(work),
-  }
+  if (!memory.take(runFootprint(posted, { text: 0, media: 0 }, config.limits()))) throw busy()
+  const waitUntil = (work: Promise<unknown>) => c.executionCtx.waitUntil(work)
+  const report = (error: unknown) => waitUntil(reportError(error, config, { threadId, runId }))
+  const [messages, meter] = await Promise.all([
+    applyBeforeRun({ config, waitUntil }, posted, posted.messages),
+    openMeter(config, { user, network: networkOf(c) }, report),
+  ])
+  const request = { ...posted, messages }
+  const host = { config, memory, meter, pauses: remotePauses(c, threadId, subject), waitUntil }
   const admitted = await admitRun(request, host)
   const cancelledNothing = request.resume.length > 0 && admitted.resumed.length === 0
   const role = request.messages.at(-1)?.role
@@ -34,8 +41,14 @@ export async function runAgent(c: AppContext): Promise<Response> {
 
   const events = new Queue<RunEvent>()
   const run = startRun(admitted, host, request.messages.toReversed(), (event) => {
-    events.push(event)
-    if (isLastEvent(event)) events.close()
+    if (!isLastEvent(event)) return events.push(event)
+    const end = () => {
+      events.push(event)
+      events.close()
+    }
+    // Whoever has seen a run end can read its usage.
+    if (meter) waitUntil(within(SETTLE_MS, meter.settled, ignore).then(end))
+    else end()
   })
   const stop = superviseRun(c, run, memory.share())
   return sseResponse(encodeEvents(events), {
@@ -66,25 +79,4 @@ function superviseRun(c: AppContext, run: Run | undefined, memory: MemoryLease):
 function encodeEvents(events: AsyncIterable<RunEvent>) {
   const frames = toServerSentEventsResponse(events as AsyncIterable<StreamChunk>).body!.getReader()
   return { next: () => frames.read() }
-}
-
-/** Calls its Durable Object only when used, so a run without a pause touches no storage. */
-function remotePauses(c: AppContext, threadId: string): PauseStore {
-  const { config, caller } = c.var
-  const withPauses = async <T>(use: (pauses: PauseStore) => Awaitable<T>): Promise<T> =>
-    callObject(config, 'PAUSES', { owner: await ownerOf(caller), threadId }, (pauses) =>
-      use(pauses as unknown as PauseStore),
-    )
-  // Callers with no user and no key share one owner, and a model's call ids can be guessed.
-  // The random id of the message is then the only proof that a pause is the caller's.
-  const isAnonymous = !caller.user && !caller.clientKey
-  return {
-    save: (pause) => withPauses((pauses) => pauses.save(pause)),
-    find: (id) => withPauses((pauses) => pauses.find(id)),
-    take: (id) => withPauses((pauses) => pauses.take(id)),
-    takeAbandoned: ({ messageId, toolCallIds }) =>
-      withPauses((pauses) =>
-        pauses.takeAbandoned({ messageId, toolCallIds: isAnonymous ? [] : toolCallIds }),
-      ),
-  }
 }

@@ -6,6 +6,7 @@ import { Pauses } from '../storage/pauses.ts'
 import { ThreadList } from '../storage/thread-list.ts'
 import { Thread } from '../storage/thread.ts'
 import { Refusal } from '../util/errors.ts'
+import { adminRoutes } from './admin-routes.ts'
 import { runAgent } from './agent-route.ts'
 import { discardBody } from './body.ts'
 import type { AppEnv } from './context.ts'
@@ -57,7 +58,9 @@ export function createApp<Env extends object = Record<string, unknown>>(
     .use((c, next) => {
       c.set('config', configFor(options, c.env))
       return next()
-    }, checkOrigin)
+    })
+    .route('/admin', adminRoutes)
+    .use(checkOrigin)
     .post('/agent', identifyCaller, limitRate('runs'), leaseMemory, runAgent)
     .get('/status', identifyCaller, limitRate('status checks'), showStatus)
     .get('/owner', identifyCaller, async (c) =>

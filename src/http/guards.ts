@@ -7,7 +7,7 @@ import { identify } from './identity.ts'
 
 const allowOrigin = cors({
   origin: (origin) => origin,
-  allowMethods: ['GET', 'POST', 'DELETE'],
+  allowMethods: ['GET', 'POST', 'PATCH', 'DELETE'],
   exposeHeaders: ['Retry-After'],
   maxAge: 7200,
 })

@@ -10,6 +10,7 @@ const MAX_ENTRIES = 1000
 /** Of all page tools together, as JSON. Every model request holds them. */
 const MAX_PAGE_TOOL_CHARS = 200_000
 const MAX_MIME_TYPE_CHARS = 255
+const MAX_FILENAME_CHARS = 255
 const MAX_LINK_CHARS = 16_384
 
 const idSchema = z.string().min(1).max(256)
@@ -44,8 +45,8 @@ function addIssues(context: z.RefinementCtx, { issues }: z.ZodError, under: numb
     context.addIssue({ code: 'custom', path: [...under, ...path], message })
 }
 
-/** A field that the service made and a client sends back. If it is malformed, it is dropped. */
-function echoed<T>(schema: z.ZodType<T>) {
+/** A field of `metadata`, which clients use as they please. If it is malformed, it is dropped. */
+function lenient<T>(schema: z.ZodType<T>) {
   return schema.optional().catch(undefined)
 }
 
@@ -58,6 +59,7 @@ function content(mimeType: z.ZodType<string>, link: z.ZodType<string>) {
       z.object({ type: z.literal('data'), value: z.string(), mimeType }),
       z.object({ type: z.literal(['url', 'file']), value: link }),
     ]),
+    metadata: lenient(z.object({ filename: z.string().max(MAX_FILENAME_CHARS) })),
   })
   const parts = list(z.discriminatedUnion('type', [textPart, mediaPart]))
   // Not a union, whose issue would not say what is wrong with a part.
@@ -85,7 +87,7 @@ const toolContent = content(z.string(), z.string())
 const id = z.string().max(256)
 const encryptedValue = absent(z.string())
 
-const shortText = echoed(z.string().max(64))
+const shortText = lenient(z.string().max(64))
 
 const toolCall = z.object({
   id: z.string(),
@@ -101,7 +103,7 @@ const message = z.discriminatedUnion('role', [
     role: z.literal('assistant'),
     content: absent(z.string()),
     toolCalls: absent(list(toolCall, MAX_ENTRIES)),
-    metadata: echoed(z.object({ scope: shortText })),
+    metadata: lenient(z.object({ scope: shortText })),
   }),
   z.object({
     id,
@@ -109,7 +111,7 @@ const message = z.discriminatedUnion('role', [
     toolCallId: z.string(),
     content: toolContent,
     error: absent(z.string()),
-    metadata: echoed(z.object({ scope: shortText, error: shortText, sent: echoed(z.boolean()) })),
+    metadata: lenient(z.object({ scope: shortText, error: shortText, sent: lenient(z.boolean()) })),
   }),
   z.object({ id, role: z.literal('reasoning'), content: z.string(), encryptedValue }),
   z.object({ role: z.literal(['system', 'developer', 'activity']) }),

@@ -2,6 +2,7 @@ import type * as z from 'zod'
 import type { Limits } from '../config/limits.ts'
 import type { PageContextEntry } from '../config/page-context.ts'
 import { decodeMetadata, MetadataError, type Metadata } from '../metadata/index.ts'
+import { textOfFile } from '../protocol/attachments.ts'
 import type { RefusalCode } from '../protocol/codes.ts'
 import type { Message } from '../protocol/events.ts'
 import type { RunRequest } from '../run/request.ts'
@@ -69,7 +70,10 @@ function checkLatestMessage(messages: Message[], { historyChars }: Limits): void
   const chars =
     typeof content === 'string'
       ? content.length
-      : content.reduce((sum, part) => sum + (part.type === 'text' ? part.text.length : 0), 0)
+      : content.reduce(
+          (sum, part) => sum + ((part.type === 'text' ? part.text : textOfFile(part))?.length ?? 0),
+          0,
+        )
   if (chars <= historyChars) return
   const message = `The message has ${chars} characters, and at most ${historyChars} are allowed.`
   throw new Refusal(422, 'message_too_long', message)

@@ -17,7 +17,7 @@ const COUNTERS = {
   reads: 2,
   stops: 2,
   'media reads': 10,
-  deletions: 10,
+  changes: 10,
 }
 
 /** The `RATE_LIMIT` binding, if there is one. */
@@ -34,7 +34,7 @@ export function limitRate(kind: keyof typeof COUNTERS): MiddlewareHandler<AppEnv
     if (!limiter) return next()
     const { user, issuer } = c.var.caller
     // Not by client key: anyone can make up another.
-    const caller = user ? [issuer, user.id] : networkOf(c.req.header('CF-Connecting-IP') ?? '')
+    const caller = user ? [issuer, user.id] : networkOf(c)
     for (let counter = 0; counter < COUNTERS[kind]; counter++) {
       const { success } = await limiter.limit({ key: JSON.stringify([kind, counter, caller]) })
       if (success) return next()
@@ -44,8 +44,9 @@ export function limitRate(kind: keyof typeof COUNTERS): MiddlewareHandler<AppEnv
   }
 }
 
-/** One IPv6 subscriber has a whole /64 to pick addresses from, so it counts as one. */
-function networkOf(address: string): string {
+/** The caller's address. One IPv6 subscriber has a whole /64 to pick from, so that counts as one. */
+export function networkOf(c: AppContext): string {
+  const address = c.req.header('CF-Connecting-IP') ?? ''
   // With a dot it is IPv4, even when it is written as `::ffff:192.0.2.1`.
   if (!address.includes(':') || address.includes('.')) return address
   return expandIPv6(address.toLowerCase()).split(':', 4).join(':')

@@ -6,6 +6,9 @@ import { rateLimiterOf } from './rate-limit.ts'
 /** `GET /status`: checks every setting, and asks each of the caller's servers how it is. */
 export async function showStatus(c: AppContext): Promise<Response> {
   const { config, caller } = c.var
+  config.adminKey()
+  config.jurisdiction()
+  await config.budgetsFor(caller.user)
   const settings = await config.settingsFor(caller.user)
   const servers = await serverStatuses(
     settings.servers,

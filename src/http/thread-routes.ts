@@ -4,20 +4,29 @@ import { callObject } from '../storage/bindings.ts'
 import {
   askThread,
   encodeCommand,
+  noSuchThread,
   type ReadOptions,
   type ThreadCommand,
 } from '../storage/commands.ts'
 import { retentionMs } from '../storage/lifetime.ts'
 import { Refusal } from '../util/errors.ts'
+import { readBody } from './body.ts'
 import type { AppContext, AppEnv } from './context.ts'
 import { leaseMemory } from './guards.ts'
 import { threadOwnerOf } from './identity.ts'
 import { check, readRunRequest } from './input.ts'
-import { limitRate } from './rate-limit.ts'
+import { limitRate, networkOf } from './rate-limit.ts'
+import { subjectOf } from './subject.ts'
+
+const MAX_TITLE_CHARS = 200
+const MAX_COMMENT_CHARS = 4000
+/** Of a body that holds a title or a comment. */
+const SMALL_BODY_BYTES = 64 * 1024
 
 const pageQuery = z.object({
   limit: z.coerce.number().int().min(1).max(200).default(50),
   prefix: z.string().default(''),
+  q: z.string().max(MAX_TITLE_CHARS).optional(),
   cursor: z
     .string()
     .regex(/^(\d{1,15}:|$)/, 'expected the nextCursor of a page')
@@ -26,17 +35,51 @@ const pageQuery = z.object({
 
 const mediaQuery = z.object({ media: z.enum(['inline', 'refs']).optional() })
 
+const titleBody = z.object({
+  title: z
+    .string()
+    .transform((title) =>
+      title
+        .toWellFormed()
+        .replace(/[\s\p{Cc}]+/gu, ' ')
+        .trim(),
+    )
+    .pipe(z.string().min(1, 'it is blank').max(MAX_TITLE_CHARS)),
+})
+
+const feedbackBody = z.object({
+  messageId: z.string(),
+  rating: z.enum(['up', 'down']).nullable(),
+  comment: z
+    .string()
+    .max(MAX_COMMENT_CHARS)
+    .nullish()
+    .transform((text) => text?.trim() || undefined),
+})
+
 /** Everything under `/threads`. The caller is identified before these. */
 export const threadRoutes = new Hono<AppEnv>()
   .get('/', limitRate('reads'), listThreads)
   .post('/:id/runs', limitRate('runs'), leaseMemory, postRun)
-  .get('/:id', limitRate('reads'), (c) => forward(c, { do: 'read', ...readOptions(c) }))
-  .get('/:id/events', limitRate('reads'), (c) => forward(c, { do: 'events', ...readOptions(c) }))
+  .get('/:id', limitRate('reads'), (c) =>
+    forward(c, { do: 'read', subject: subjectOf(c), ...readOptions(c) }),
+  )
+  .get('/:id/events', limitRate('reads'), (c) =>
+    forward(c, { do: 'events', subject: subjectOf(c), ...readOptions(c) }),
+  )
   .get('/:id/media/:mediaId', limitRate('media reads'), (c) =>
     forward(c, { do: 'media', mediaId: c.req.param('mediaId') }),
   )
   .post('/:id/stop', limitRate('stops'), (c) => forward(c, { do: 'stop' }))
-  .delete('/:id', limitRate('deletions'), (c) => {
+  .patch('/:id', limitRate('changes'), leaseMemory, renameThread)
+  .post('/:id/feedback', limitRate('changes'), leaseMemory, async (c) =>
+    forward(c, {
+      do: 'feedback',
+      feedback: await readFields(c, feedbackBody),
+      user: c.var.caller.user,
+    }),
+  )
+  .delete('/:id', limitRate('changes'), (c) => {
     const { user, token: userToken } = c.var.caller
     return forward(c, { do: 'delete', caller: { user, userToken } })
   })
@@ -46,11 +89,25 @@ async function listThreads(c: AppContext): Promise<Response> {
   const owner = await threadOwnerOf(caller)
   const query = check(pageQuery, c.req.query(), 'invalid_query')
   const retention = retentionMs(config)
-  const expiry = retention ? { owner, before: Date.now() - retention } : undefined
+  const visit = { owner, subject: subjectOf(c), expiredBefore: retention && Date.now() - retention }
   const page = await callObject(config, 'THREAD_LISTS', { owner }, (list) =>
-    list.page(query, expiry),
+    list.page(query, visit),
   )
   return c.json(page, 200, { 'Cache-Control': 'no-store' })
+}
+
+async function renameThread(c: AppContext): Promise<Response> {
+  const owner = await threadOwnerOf(c.var.caller)
+  const { title } = await readFields(c, titleBody)
+  const id = c.req.param('id')!
+  if (await callObject(c.var.config, 'THREAD_LISTS', { owner }, (list) => list.rename(id, title)))
+    return c.body(null, 204)
+  throw noSuchThread()
+}
+
+async function readFields<T>(c: AppContext, schema: z.ZodType<T>): Promise<T> {
+  const limits = { ...c.var.config.limits(), bodyBytes: SMALL_BODY_BYTES }
+  return check(schema, await readBody(c.req.raw, limits, c.var.memory), 'invalid_body')
 }
 
 async function postRun(c: AppContext): Promise<Response> {
@@ -62,7 +119,7 @@ async function postRun(c: AppContext): Promise<Response> {
 
 /** A function of its own, so that the parsed request is freed before the thread is waited for. */
 async function readRunCommand(c: AppContext, owner: string): Promise<Uint8Array> {
-  const options = readOptions(c)
+  const options = { ...readOptions(c), subject: subjectOf(c), network: networkOf(c) }
   const request = await readRunRequest(c)
   if (request.threadId !== c.req.param('id'))
     throw new Refusal(422, 'thread_mismatch', "The body's threadId is not the thread in the path.")

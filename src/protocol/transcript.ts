@@ -13,6 +13,14 @@ export function applyEvent(messages: Message[], event: RunEvent): number | undef
         ...answer,
         ...(event.metadata && { metadata: event.metadata }),
       }))
+    case 'TEXT_MESSAGE_END': {
+      const { messageId, metadata } = event
+      if (!metadata) return undefined
+      return editAnswer(messages, messageId, (answer) => ({
+        ...answer,
+        metadata: { ...answer.metadata, ...metadata },
+      }))
+    }
     case 'REASONING_MESSAGE_START':
       return messages.push({ id: event.messageId, role: 'reasoning', content: '' }) - 1
     case 'TEXT_MESSAGE_CONTENT':

@@ -30,15 +30,12 @@ interface RuntimeFlags {
  * to repeat. Throws `busy` if the object stays out of reach.
  */
 export async function callObject<Binding extends keyof Objects, Result>(
-  { env }: Config,
+  config: Config,
   binding: Binding,
   { owner, threadId = '' }: Address,
   call: (stub: DurableObjectStub<Objects[Binding]>) => Result,
 ): Promise<Awaited<Result>> {
-  const namespace = env[binding] as DurableObjectNamespace<Objects[Binding]> | undefined
-  if (typeof namespace?.getByName !== 'function')
-    throw invalidSetting(binding, 'is not bound; add the Durable Objects to wrangler.toml')
-
+  const namespace = namespaceOf(config, binding)
   for (let tries = 0; ; tries++) {
     try {
       // A new stub each time, as one that has failed stays broken.
@@ -50,5 +47,17 @@ export async function callObject<Binding extends keyof Objects, Result>(
       if (overloaded || delay === undefined) throw busy()
       await scheduler.wait(delay)
     }
+  }
+}
+
+function namespaceOf<Binding extends keyof Objects>(config: Config, binding: Binding) {
+  const namespace = config.env[binding] as DurableObjectNamespace<Objects[Binding]> | undefined
+  if (typeof namespace?.getByName !== 'function')
+    throw invalidSetting(binding, 'is not bound; add the Durable Objects to wrangler.toml')
+  const jurisdiction = config.jurisdiction()
+  try {
+    return jurisdiction ? namespace.jurisdiction(jurisdiction) : namespace
+  } catch {
+    throw invalidSetting('JURISDICTION', 'is not supported here; unset it for local development')
   }
 }

@@ -1,5 +1,9 @@
 import type { Config } from '../config/config.ts'
+import type { Feedback } from '../config/hooks.ts'
+import type { User } from '../config/options.ts'
 import type { RunRequest } from '../run/request.ts'
+import { Refusal } from '../util/errors.ts'
+import type { Subject } from './accounts.ts'
 import { callObject, type Address } from './bindings.ts'
 
 /** Who asks. Ending a thread's MCP sessions may need their servers and token. */
@@ -17,8 +21,10 @@ export interface ReadOptions {
  * so add to these and rename nothing.
  */
 export type ThreadCommand =
-  | ({ do: 'run'; request: RunRequest } & ReadOptions)
-  | ({ do: 'events' | 'read' } & ReadOptions)
+  | ({ do: 'run'; request: RunRequest; subject?: Subject; network?: string } & ReadOptions)
+  | ({ do: 'events' | 'read'; subject?: Subject } & ReadOptions)
+  | ({ do: 'export'; fields: object } & ReadOptions)
+  | { do: 'feedback'; feedback: Feedback; user: User | undefined }
   | { do: 'media'; mediaId: string }
   | { do: 'delete'; caller?: Caller }
   | { do: 'stop' | 'checkExpiry' }
@@ -44,4 +50,8 @@ export function askThread(config: Config, address: Address, body: Uint8Array): P
   return callObject(config, 'THREADS', address, (thread) =>
     thread.fetch('https://thread/', { method: 'POST', body }),
   )
+}
+
+export function noSuchThread(): Refusal {
+  return new Refusal(404, 'not_found', 'No such thread.')
 }

@@ -38,6 +38,23 @@ export const PAUSES_FORMAT: Migration[] = [
   () => {},
 ]
 
+export const ACCOUNT_FORMAT: Migration[] = [
+  // Version 1 had no accounts.
+  () => {},
+  `CREATE TABLE usage (
+    day TEXT, user_json TEXT, model_json TEXT, tenant TEXT, runs INTEGER NOT NULL,
+    input INTEGER NOT NULL, cached INTEGER NOT NULL, output INTEGER NOT NULL, recent_ids TEXT NOT NULL,
+    PRIMARY KEY (day, user_json, model_json, tenant)
+  ) WITHOUT ROWID;
+  CREATE TABLE holdings (
+    key TEXT PRIMARY KEY, tenant TEXT NOT NULL, since INTEGER NOT NULL, expires_at INTEGER, json TEXT NOT NULL
+  ) WITHOUT ROWID;
+  CREATE INDEX holdings_by_expiry ON holdings (expires_at) WHERE expires_at IS NOT NULL;
+  CREATE TABLE erasures (
+    tenant TEXT, user TEXT, erased_at INTEGER NOT NULL, PRIMARY KEY (tenant, user)
+  ) WITHOUT ROWID;`,
+]
+
 function moveMediaOutOfMessages(db: Database): void {
   // `media` has rowids: without them, SQLite would load a large row just to compare its key.
   db.write(`CREATE TABLE media (id TEXT, part INTEGER, json TEXT NOT NULL, PRIMARY KEY (id, part));

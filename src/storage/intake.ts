@@ -1,11 +1,13 @@
 // Works out what a request asks of a thread. Nothing here changes the thread.
 import type { ContentPart, UserMessage } from '@ag-ui/core'
+import { filenameOf } from '../protocol/attachments.ts'
 import type { Message, ToolResultEvent } from '../protocol/events.ts'
 import { closePause } from '../protocol/open-calls.ts'
 import { countReplacedByEdit, countReplacedByRetry } from '../protocol/retry.ts'
 import { toResultMessage } from '../protocol/transcript.ts'
 import type { RunRequest } from '../run/request.ts'
 import { Refusal } from '../util/errors.ts'
+import { hasText } from '../util/text.ts'
 import type { RunCommand } from './commands.ts'
 import { endIdOf } from './event-log.ts'
 import { mediaPath } from './media-replies.ts'
@@ -64,19 +66,17 @@ export function readIntake(
   return { added: added.map(accept), closing, replacedCount, retryFromSeq }
 }
 
-/** A request under a used `runId` joins that run. Throws if that would lose a message. */
-export function checkJoin(request: RunRequest, store: ThreadStore, latest?: RunState): void {
+/** Whether a request under a used `runId` can join that run, and lose no message by it. */
+export function bringsNothing(request: RunRequest, store: ThreadStore, latest?: RunState): boolean {
   const edited = editedMessage(request, store)
   // A failed edit was undone, so its own request looks like an edit again.
   const isFailedEdit =
     latest?.restored && latest.runId === request.runId && latest.replaced?.editedId === edited?.id
-  if (edited ? isFailedEdit : newMessages(request, store, latest).length === 0) return
-  const message = 'This runId was used for another request. Send a new message under a new runId.'
-  throw new Refusal(409, 'run_id_used', message)
+  return edited ? Boolean(isFailedEdit) : newMessages(request, store, latest).length === 0
 }
 
 /** A client can add user messages, and one result for each pending page tool. */
-function newMessages(request: RunRequest, { messages }: ThreadStore, previous?: RunState) {
+export function newMessages(request: RunRequest, { messages }: ThreadStore, previous?: RunState) {
   const pending = new Set(pendingCallIds(previous))
   const seen = new Set<string>()
   const isNew = ({ id }: Message) => !seen.has(id) && !messages.find(id) && seen.add(id)
@@ -146,10 +146,13 @@ function partsOf({ content }: UserMessage): ContentPart[] {
   return typeof content === 'string' ? [{ type: 'text', text: content }] : content
 }
 
-/** The start of the first user message. */
+/** The start of the first user message, or else the name of its file. */
 export function titleOf(messages: Message[]): string {
   const asked = messages.find((message) => message.role === 'user')
-  const text = (asked && partsOf(asked).find((part) => part.type === 'text')?.text) ?? ''
+  const parts = asked ? partsOf(asked) : []
+  const texts = parts.flatMap((part) => (part.type === 'text' ? part.text : []))
+  const names = parts.flatMap((part) => (part.type !== 'text' && filenameOf(part)) || [])
+  const text = [...texts, ...names].find(hasText) ?? ''
   // Joined anew, as a slice would keep the whole message in memory.
   return [...text.trim().slice(0, 1000).replace(/\s+/g, ' ')].slice(0, TITLE_CHARS).join('')
 }

@@ -1,7 +1,9 @@
 import type { Config } from '../config/config.ts'
 import { Refusal } from '../util/errors.ts'
+import type { Subject } from './accounts.ts'
 import { callObject } from './bindings.ts'
 import type { RunState } from './run-state.ts'
+import type { Visit } from './thread-list.ts'
 
 /** A change below this share of `storedBytes`, 64 KiB by default, is not worth a call to the list. */
 const SMALL_SHARE = 1 / 16_384
@@ -30,13 +32,13 @@ export class Listing {
   }
 
   /** Updates the entry. The run does not wait for that, and goes on if it fails. */
-  update(state: RunState, bytes: number): void {
+  update(state: RunState, bytes: number, visit?: Visit): void {
     const { owner, threadId, title, activeAt } = state
     this.#listedBytes = bytes
     this.#updates = this.#updates
       .then(async () => {
         this.ownerBytes = await callObject(this.#config, 'THREAD_LISTS', { owner }, (list) =>
-          list.touch(threadId, title, activeAt, bytes),
+          list.touch(threadId, title, activeAt, bytes, visit),
         )
       })
       .catch((error: unknown) => this.#report(error, state))
@@ -61,6 +63,14 @@ export class Listing {
     // A list that is out of reach must not stop the chat.
     if (hasRoom === false) throw storageFull(storedBytes)
     return true
+  }
+
+  /** Never rejects. */
+  visit(ids: Ids, subject: Subject): Promise<void> {
+    const { owner } = ids
+    return callObject(this.#config, 'THREAD_LISTS', { owner }, (list) =>
+      list.visit({ owner, subject }),
+    ).catch((error: unknown) => this.#report(error, ids))
   }
 
   async remove({ owner, threadId }: Ids): Promise<void> {

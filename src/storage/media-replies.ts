@@ -1,6 +1,7 @@
 // How stored media reaches a client: inline, as a reference, or as the bytes behind a reference.
 import type { ContentPart } from '@ag-ui/core'
 import { decodeBase64Url } from 'hono/utils/encode'
+import type { Message } from '../protocol/events.ts'
 import type { MemoryLease } from '../util/memory.ts'
 import { streamResponse } from '../util/stream.ts'
 import { inlineForm, storedSource, withSource } from './media-table.ts'
@@ -19,7 +20,11 @@ const NEVER_A_PAGE = {
 }
 
 /** Turns the stored JSON of a message or an event into the JSON that a client gets, in pieces. */
-export type Presenter = (json: string) => Iterable<string>
+export interface Presenter {
+  (json: string): Iterable<string>
+  /** Otherwise, only what holds media needs it. */
+  everyMessage?: boolean
+}
 
 /** The path that a reference to a thread's media begins with. */
 export function mediaPath(threadId: string): string {
@@ -39,13 +44,25 @@ export function withRefs(threadId: string): Presenter {
 }
 
 export function withInlineMedia(media: MediaTable): Presenter {
-  return presenter(function* ({ type }, source) {
+  return presenter(function* (part, source) {
     const { prefix, ...fields } = inlineForm(source)
     const closing = '"}}'
-    yield JSON.stringify({ type, source: { ...fields, value: prefix } }).slice(0, -closing.length)
+    // `source` and its `value` must come last, so that the data can follow.
+    const start = { type: part.type, metadata: part.metadata, source: { ...fields, value: prefix } }
+    yield JSON.stringify(start).slice(0, -closing.length)
     for (const chunk of media.chunks(source)) yield JSON.stringify(chunk).slice(1, -1)
     yield closing
   })
+}
+
+/** For exports, which must not hold the digest of a turn's metadata. */
+export function withoutScope(present: Presenter): Presenter {
+  function presentBare(json: string) {
+    const message: Message = JSON.parse(json)
+    delete message.metadata?.scope
+    return present(JSON.stringify(message))
+  }
+  return Object.assign(presentBare, { everyMessage: true })
 }
 
 function presenter(

@@ -1,5 +1,6 @@
 import type { ContentPart } from '@ag-ui/core'
-import { split } from '../util/text.ts'
+import type { MediaPart } from '../protocol/attachments.ts'
+import { fnv1a, split } from '../util/text.ts'
 import type { Database } from './database.ts'
 
 /** A reader holds one chunk at a time, so this bounds what each costs. */
@@ -16,8 +17,6 @@ export interface StoredSource {
   /** Whether it came as a `data:` URL, and so goes back as one. */
   isUrl?: true
 }
-
-type MediaPart = Exclude<ContentPart, { type: 'text' }>
 
 /** A thread's images, audio and documents, as base64. Equal ones are stored once. */
 export class MediaTable {
@@ -98,9 +97,9 @@ export class MediaTable {
     })
   }
 
-  /** Returns the id. It comes from a checksum, which is how an equal upload is found. */
+  /** Returns the id. It is a checksum, as a real digest would be async, so a match is confirmed. */
   #add(mimeType: string, value: string): string {
-    let id = `${checksum(mimeType)}-${checksum(value)}-${value.length}`
+    let id = `${fnv1a(mimeType)}${fnv1a(value)}-${value.length}`
     if (this.#row(id, 0) !== undefined) {
       if (this.holds(id, mimeType, value)) return id
       id = crypto.randomUUID()
@@ -147,11 +146,4 @@ export function withSource(part: ContentPart, source: MediaPart['source'] | Stor
 
 function toRows(mimeType: string, value: string): string[] {
   return [mimeType, ...split(value, MEDIA_CHUNK_CHARS)]
-}
-
-/** FNV-1a. Web Crypto's digests are async, and a result must be stored as soon as it comes. */
-function checksum(text: string): string {
-  let hash = 0x811c9dc5
-  for (let at = 0; at < text.length; at++) hash = Math.imul(hash ^ text.charCodeAt(at), 0x01000193)
-  return (hash >>> 0).toString(36)
 }

@@ -1,3 +1,4 @@
+import type { Metadata } from '@ag-ui/core'
 import type { Message } from '../protocol/events.ts'
 import type { Database } from './database.ts'
 import type { Presenter } from './media-replies.ts'
@@ -55,8 +56,16 @@ export class MessageTable {
   /** Adds messages at the end. Returns the number of the last. */
   append(messages: Message[]): number {
     let seq = this.lastSeq()
-    for (const message of messages) this.put(++seq, stamped(message, Date.now()))
+    for (const message of messages)
+      this.put(++seq, withMetadata(message, { createdAt: timestamp() }))
     return seq
+  }
+
+  /** Sets fields of a message's `metadata`, and returns all of it. */
+  annotate(seq: number, fields: Metadata): Metadata {
+    const message = withMetadata(this.get(seq), fields)
+    this.put(seq, message)
+    return message.metadata!
   }
 
   /** A message as it is stored, with a `StoredSource` for each piece of media. */
@@ -94,6 +103,11 @@ export class MessageTable {
   recentBytes(): number {
     const sql = `SELECT sum(bytes) FROM (
       SELECT octet_length(json) AS bytes FROM messages ORDER BY seq DESC LIMIT ${RECENT_ROWS})`
+    return this.#db.number(sql) ?? 0
+  }
+
+  largestBytes(): number {
+    const sql = 'SELECT sum(octet_length(json)) FROM messages GROUP BY seq ORDER BY 1 DESC LIMIT 1'
     return this.#db.number(sql) ?? 0
   }
 
@@ -143,7 +157,7 @@ export class MessageTable {
     for (const batch of this.#batches({ ...ALL, last: lastSeq }, 'ASC')) {
       checkUnchanged()
       const [entry] = batch as [Entry]
-      yield entry.bytes > WHOLE_MESSAGE_BYTES && !entry.has_media
+      yield entry.bytes > WHOLE_MESSAGE_BYTES && !needsPresenting(entry, present)
         ? this.#rowByRow(separator, entry, checkUnchanged)
         : presentAll(separator, batch, this.#read(rangeOf(batch)), present)
       separator = ','
@@ -193,9 +207,13 @@ export class MessageTable {
   }
 }
 
-/** A message with the time at which it began. */
-export function stamped(message: Message, time: number): Message {
-  return { ...message, metadata: { ...message.metadata, createdAt: new Date(time).toISOString() } }
+export function withMetadata(message: Message, fields: Metadata): Message {
+  return { ...message, metadata: { ...message.metadata, ...fields } }
+}
+
+/** The present, as stored messages have it. */
+export function timestamp(): string {
+  return new Date(Date.now()).toISOString()
 }
 
 function* intoBatches(entries: Entry[]): Generator<Entry[]> {
@@ -218,11 +236,15 @@ function rangeOf(batch: Entry[]): SeqRange {
   return { first: Math.min(...ends), last: Math.max(...ends) }
 }
 
+function needsPresenting({ has_media }: Entry, present: Presenter): boolean {
+  return Boolean(has_media || present.everyMessage)
+}
+
 function* presentAll(separator: string, batch: Entry[], texts: string[], present: Presenter) {
   let pending = separator
   for (const [index, json] of texts.entries()) {
     if (index > 0) pending += ','
-    if (batch[index]!.has_media) {
+    if (needsPresenting(batch[index]!, present)) {
       yield pending
       pending = ''
       yield* present(json)

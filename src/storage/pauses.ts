@@ -30,6 +30,10 @@ export class Pauses extends DurableObject<object> implements PauseStore {
     return taken
   }
 
+  erase(): Promise<void> {
+    return this.#db.erase()
+  }
+
   override alarm(): Promise<void> {
     return this.#tidy()
   }

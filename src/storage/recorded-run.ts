@@ -38,7 +38,7 @@ export function recordRun(
   { state, store, log, leading, report }: Recording,
 ): RecordedRun {
   const { promise: ending, resolve } = Promise.withResolvers<LastEvent>()
-  const recorder = new Recorder(store.messages, state.baseSeq + 1, fail)
+  const recorder = new Recorder(store.messages, state, fail)
   let run: Run | undefined
   let failed = false
 

@@ -1,6 +1,7 @@
 import type { Message, RunEvent } from '../protocol/events.ts'
 import { applyEvent } from '../protocol/transcript.ts'
-import { stamped, type MessageTable } from './message-table.ts'
+import { timestamp, withMetadata, type MessageTable } from './message-table.ts'
+import type { RunState } from './run-state.ts'
 
 /** Rows written are billed, so an unfinished message is saved at growing intervals. */
 const CHECKPOINT_MS = { first: 500, longest: 10_000 }
@@ -18,19 +19,21 @@ const BOUNDARIES = new Set<RunEvent['type']>([
 /** Stores a run's messages as its events come. What storage throws goes to `onFailure`. */
 export class Recorder {
   readonly #table: MessageTable
+  readonly #runId: string
   readonly #onFailure: (error: unknown) => void
   /** The messages that may still change, and the number of the first. */
   #messages: Message[] = []
   #firstSeq: number
   /** When each of those messages began. */
-  #times: number[] = []
+  #times: string[] = []
   readonly #unsaved = new Set<number>()
   #timer: number | null = null
   #delay = CHECKPOINT_MS.first
 
-  constructor(table: MessageTable, firstSeq: number, onFailure: (error: unknown) => void) {
+  constructor(table: MessageTable, run: RunState, onFailure: (error: unknown) => void) {
     this.#table = table
-    this.#firstSeq = firstSeq
+    this.#runId = run.runId
+    this.#firstSeq = run.baseSeq + 1
     this.#onFailure = onFailure
   }
 
@@ -38,7 +41,7 @@ export class Recorder {
     const index = applyEvent(this.#messages, event)
     if (index !== undefined) {
       this.#unsaved.add(index)
-      this.#times[index] ??= Date.now()
+      this.#times[index] ??= timestamp()
     }
     if (BOUNDARIES.has(event.type)) this.#save()
     else if (index !== undefined) this.#timer ??= setTimeout(() => this.#checkpoint(), this.#delay)
@@ -60,11 +63,12 @@ export class Recorder {
     clearTimeout(this.#timer)
     this.#timer = null
     try {
-      for (const index of this.#unsaved)
-        this.#table.put(
-          this.#firstSeq + index,
-          stamped(this.#messages[index]!, this.#times[index]!),
-        )
+      for (const index of this.#unsaved) {
+        const message = this.#messages[index]!
+        const runId = message.role === 'assistant' ? this.#runId : undefined
+        const stamped = withMetadata(message, { createdAt: this.#times[index], runId })
+        this.#table.put(this.#firstSeq + index, stamped)
+      }
       this.#unsaved.clear()
     } catch (error) {
       this.#onFailure(error)

@@ -24,7 +24,7 @@ export interface Reading {
 /** @param isOwnRun Whether the reader posted the latest run, and so knows what it added. */
 export function positionOf(state: RunState, isOwnRun: boolean, lastEventId?: string): Position {
   if (isOwnRun && (!lastEventId || lastEventId === endIdOf(state.previousKey)))
-    return state.keptMore ? 'snapshot' : 'start'
+    return state.needsSnapshot ? 'snapshot' : 'start'
   return lastEventId ? { after: lastEventId } : 'snapshot'
 }
 

@@ -24,10 +24,12 @@ export interface RunState {
   leadingResults?: number
   /** What a retry or an edit replaces. It is hidden while the run is live, and may come back. */
   replaced?: SeqRange & { editedId?: string }
-  /** Whether a retry kept more than its request showed, so that its client needs a snapshot. */
-  keptMore?: boolean
+  /** Whether the thread differs from what the request showed: a write was kept, or a message redacted. */
+  needsSnapshot?: boolean
   /** Whether what was replaced came back. */
   restored?: boolean
+  /** Stored only for `onToolCall` and `onRunEnd`, which must name the user after a restart too. */
+  userId?: string
   /** What the owner had stored in all, when this thread last heard. */
   ownerBytes?: number
   /** Absent while the run is live. */

@@ -1,25 +1,26 @@
 import type { Config } from '../config/config.ts'
+import type { User } from '../config/options.ts'
 import type { Interrupt, LastEvent, RunEvent } from '../protocol/events.ts'
 import { isApproval, wasSent } from '../protocol/open-calls.ts'
+import { Hooks } from '../run/hooks.ts'
 import { reportError } from '../run/report.ts'
-import { nothingToRun } from '../run/resume.ts'
-import { admitRun, type AdmittedRun, type RunHost } from '../run/run.ts'
+import { runCancelled, type AdmittedRun, type RunHost } from '../run/run.ts'
 import { endSessions } from '../run/sessions.ts'
-import { ignore, unlessAborted, within } from '../util/async.ts'
+import { ignore, within } from '../util/async.ts'
 import { Refusal } from '../util/errors.ts'
 import type { MemoryLease } from '../util/memory.ts'
-import type { Caller, RunCommand } from './commands.ts'
+import type { Subject } from './accounts.ts'
+import { admit, screen } from './admission.ts'
+import { callsCutOff, callsInPause, reportClosed } from './closed-calls.ts'
+import { noSuchThread, type Caller, type RunCommand } from './commands.ts'
 import { EventLog } from './event-log.ts'
-import { runFootprint, sizeOfMessages } from './footprint.ts'
-import { checkJoin, readIntake, titleOf, type Intake } from './intake.ts'
+import { bringsNothing, titleOf } from './intake.ts'
 import { alarmTime, expiryOf } from './lifetime.ts'
 import { Listing, storageFull } from './listing.ts'
+import { SETTLE_MS, type Meter } from './meter.ts'
 import { recordRun, STORAGE_FAILED } from './recorded-run.ts'
 import { openInterrupts, type EndedRun, type RunState } from './run-state.ts'
 import type { Decisions, ThreadStore } from './store.ts'
-
-/** How long a run's last event waits for the thread to be in its owner's list. */
-const LISTING_WAIT_MS = 3000
 
 const INTERRUPTED: LastEvent = {
   type: 'RUN_ERROR',
@@ -36,6 +37,15 @@ export interface LiveRun {
   done: Promise<void>
 }
 
+type ThreadHost = RunHost & { memory: MemoryLease; meter?: Meter }
+
+interface Start {
+  memory: MemoryLease
+  /** Aborted by a Stop. */
+  signal: AbortSignal
+  needsSnapshot: boolean
+}
+
 /** The life of one thread: its runs, one at a time, its retention and its erasure. */
 export class ThreadRunner {
   live: LiveRun | undefined
@@ -45,13 +55,15 @@ export class ThreadRunner {
   readonly #listing: Listing
   /** Aborts the starts that are under way. */
   #starts = new AbortController()
+  /** Counts erasures, so that a request which came before one does not bring the thread back. */
+  #erasures = 0
   #queue: Promise<unknown> = Promise.resolve()
 
   constructor(ctx: DurableObjectState, config: Config, store: ThreadStore) {
     this.#ctx = ctx
     this.#config = config
     this.#store = store
-    this.#listing = new Listing(config, (error, ids) => this.report(error, ids))
+    this.#listing = new Listing(config, (error, ids) => this.reporterFor(ids)(error))
   }
 
   /** `undefined` for a thread that does not exist. A run that a restart cut off is ended here. */
@@ -59,7 +71,15 @@ export class ThreadRunner {
     const state = this.#store.latestRun()
     if (!state || state.ending || this.live) return state
     this.#listing.update(state, this.#store.bytes())
-    return this.#end(state, INTERRUPTED)
+    const closed = callsCutOff(this.#store.messages, state)
+    const ended = this.#end(state, INTERRUPTED)
+    // If that could not be stored, it is done again, and would be reported twice.
+    if (ended.ending === INTERRUPTED) {
+      const hooks = this.hooksFor(state)
+      reportClosed(hooks, closed)
+      hooks.onRunEnd(INTERRUPTED)
+    }
+    return ended
   }
 
   /**
@@ -67,12 +87,20 @@ export class ThreadRunner {
    * @param memory Has paid for the request. A run that starts holds a share of it.
    */
   async start(command: RunCommand, memory: MemoryLease): Promise<void> {
-    const { request } = command
     const { signal } = this.#starts
+    const erasures = this.#erasures
+    const { request, isChanged } = this.#config.options.beforeRun
+      ? await screen(command.request, this.#store, this.#host(memory))
+      : { request: command.request, isChanged: false }
+    if (erasures !== this.#erasures) throw noSuchThread()
+
     const isUnchecked = await this.#exclusively(async () => {
-      if (!this.#store.hasRun(request.runId)) return this.#begin(command, memory, signal)
-      checkJoin(request, this.#store, this.latestRun())
-      return false
+      if (!this.#store.hasRun(request.runId))
+        return this.#begin({ ...command, request }, { memory, signal, needsSnapshot: isChanged })
+      if (bringsNothing(request, this.#store, this.latestRun())) return false
+      const message =
+        'This runId was used for another request. Send a new message under a new runId.'
+      throw new Refusal(409, 'run_id_used', message)
     })
     if (isUnchecked) await this.#refuseIfOwnerIsFull()
   }
@@ -90,6 +118,7 @@ export class ThreadRunner {
 
   /** Resolves to whether there was a thread to erase. */
   async erase(caller?: Caller): Promise<boolean> {
+    this.#erasures++
     const [found] = await Promise.all([
       this.stop(),
       this.#exclusively(() => this.#eraseAll(caller)),
@@ -116,53 +145,45 @@ export class ThreadRunner {
     await this.#listing.settled
   }
 
-  report(error: unknown, { threadId, runId }: Pick<RunState, 'threadId' | 'runId'>): void {
-    this.#ctx.waitUntil(reportError(error, this.#config, { threadId, runId }))
+  /** Version 1 had no accounts, so its threads are registered when their owner comes back. */
+  noteVisit(state: RunState, subject: Subject | undefined): void {
+    const isVersion1 = state.resumes === undefined
+    if (isVersion1 && subject) this.#ctx.waitUntil(this.#listing.visit(state, subject))
+  }
+
+  /** @param user By default, as much of them as was stored with the run. */
+  hooksFor(run: Pick<RunState, 'threadId' | 'runId' | 'userId'>, user?: User): Hooks {
+    const host = {
+      config: this.#config,
+      waitUntil: (work: Promise<unknown>) => this.#ctx.waitUntil(work),
+    }
+    return new Hooks(host, { ...run, user: user ?? (run.userId ? { id: run.userId } : undefined) })
+  }
+
+  /** Returns a function that hands an error to the operator's `onError`. */
+  reporterFor({ threadId, runId }: Pick<RunState, 'threadId' | 'runId'>): (error: unknown) => void {
+    return (error) => this.#ctx.waitUntil(reportError(error, this.#config, { threadId, runId }))
   }
 
   /** Resolves to whether this made a new thread without asking if its owner has room. */
-  async #begin(command: RunCommand, memory: MemoryLease, signal: AbortSignal) {
+  async #begin(command: RunCommand, { memory, signal, needsSnapshot }: Start): Promise<boolean> {
     if (this.live) {
       const message = 'Another run of this thread is live. Wait for it, or stop it.'
       throw new Refusal(409, 'thread_busy', message)
     }
-    const { request, owner } = command
     const store = this.#store
+    const { owner, subject } = command
+    const { threadId, runId, user } = command.request
+    const { onToolCall, onRunEnd } = this.#config.options
+    const ids = { owner, threadId, runId }
     const previous = this.latestRun()
-    const intake = readIntake(command, store, previous)
-    const ids = { owner, threadId: request.threadId, runId: request.runId }
-    // The run reads its history from storage. An edit removes the pause, so it answers none.
-    const slim = {
-      ...request,
-      messages: [],
-      resume: intake.editedId === undefined ? request.resume : [],
-    }
-
-    // Whatever can refuse the run comes before `admitRun`, which uses up the pause.
-    const added = sizeOfMessages(intake.added)
-    const history = {
-      text: added.text + store.messages.recentBytes(),
-      media: added.media + store.media.userChars(),
-    }
-    const footprint = runFootprint(slim, history, this.#config.limits())
-    memory.growTo(footprint)
-    const askedForRoom =
-      intake.added.length > 0 &&
-      (await this.#listing.checkRoom(ids, added.text + added.media, previous?.ownerBytes))
-
     const host = this.#host(memory)
-    // The operator's per-user functions may be slow, and a Stop does not wait for them.
-    const admitted = await unlessAborted(admitRun(slim, host), signal).catch((error: unknown) => {
-      if (!signal.aborted) throw error
-      return undefined
-    })
-    const resumes = Boolean(admitted?.resumed.length)
-    const wasStoppedAnswering = !admitted && previous && request.resume.length > 0
-    if (!resumes && !wasStoppedAnswering && intake.added.length === 0 && !intake.retryFromSeq)
-      throw nothingToRun()
+    const report = this.reporterFor(ids)
+    const gate = { store, listing: this.#listing, previous, host, memory, signal, report }
+    const { intake, admitted, meter, footprint, askedForRoom } = await admit(command, gate)
 
+    const resumes = Boolean(admitted?.resumed.length)
     const answered = resumes ? openInterrupts(previous) : []
-    const change: Intake = resumes ? { added: intake.added, closing: [], replacedCount: 0 } : intake
     const run = {
       ...ids,
       key: crypto.randomUUID().slice(0, 8),
@@ -171,15 +192,23 @@ export class ThreadRunner {
       activeAt: Date.now(),
       resumes,
       sentCallIds: callIdsOf(answered.filter(wasSent)),
+      needsSnapshot,
+      userId: onToolCall || onRunEnd ? user?.id : undefined,
       ownerBytes: previous?.ownerBytes,
     }
-    const state = store.beginRun(run, change, decisionsOf(answered, admitted))
+    const abandoned = resumes ? [] : callsInPause(store.messages, previous)
+    const state = store.beginRun(run, intake, decisionsOf(answered, admitted))
     memory.shrinkTo(footprint)
-    this.#launch(state, admitted, host, memory, change.closing.slice(0, state.leadingResults))
+    const hooks = this.hooksFor(state, user)
+    reportClosed(hooks, abandoned)
+    if (!admitted) hooks.onRunEnd(runCancelled(state))
+    const leading = intake.closing.slice(0, state.leadingResults)
+    this.#launch(state, admitted, { ...host, meter }, leading)
+    this.#listing.update(state, store.bytes(), { owner, subject })
     return !previous && !askedForRoom
   }
 
-  #host(memory: MemoryLease): RunHost {
+  #host(memory: MemoryLease): ThreadHost {
     const { pauses, sessions } = this.#store
     const waitUntil = (work: Promise<unknown>) => this.#ctx.waitUntil(work)
     return { config: this.#config, pauses, sessions, memory, waitUntil }
@@ -189,23 +218,22 @@ export class ThreadRunner {
   #launch(
     state: RunState,
     admitted: AdmittedRun | undefined,
-    host: RunHost,
-    memory: MemoryLease,
+    host: ThreadHost,
     leading: RunEvent[],
   ): void {
     const store = this.#store
+    const { memory, meter } = host
     const log = new EventLog(state.key)
-    const report = (error: unknown) => this.report(error, state)
+    const report = this.reporterFor(state)
     const { ending, stop } = recordRun(admitted, host, { state, store, log, leading, report })
     const done = ending.then(async (last) => {
       this.#listing.updateIfResized(state, store.bytes())
-      await within(LISTING_WAIT_MS, this.#listing.settled, ignore)
+      await within(SETTLE_MS, Promise.all([this.#listing.settled, meter?.settled]), ignore)
       log.close(this.#end(state, last, last === STORAGE_FAILED ? undefined : log.lines))
       memory.release()
     })
     this.live = { log, memory: memory.share(), stop, done }
     this.#ctx.waitUntil(done)
-    this.#listing.update(state, store.bytes())
     this.#setAlarm(state)
   }
 
@@ -233,7 +261,7 @@ export class ThreadRunner {
       this.#setAlarm(ended)
       return ended
     } catch (error) {
-      this.report(error, state)
+      this.reporterFor(state)(error)
       return { ...run, ending: STORAGE_FAILED }
     }
   }
@@ -243,8 +271,8 @@ export class ThreadRunner {
     if (!state) return
     // The list first: if that fails, the thread is still there to be deleted again.
     await this.#listing.remove(state)
-    const which = { user: caller?.user, userToken: caller?.userToken }
-    this.#ctx.waitUntil(endSessions(this.#store.sessions, this.#config, which))
+    reportClosed(this.hooksFor(state, caller?.user), callsInPause(this.#store.messages, state))
+    this.#ctx.waitUntil(endSessions(this.#store.sessions, this.#config, caller ?? {}))
     await this.#store.erase()
   }
 

@@ -1,14 +1,13 @@
 import type { AssistantMessage } from '@ag-ui/core'
-import { openCalls } from '../protocol/open-calls.ts'
-import { unfinishedResult } from '../protocol/results.ts'
-import { hasSentWrite, isWrite } from '../protocol/retry.ts'
+import { hasSentWrite } from '../protocol/retry.ts'
 import { toResultMessage } from '../protocol/transcript.ts'
 import type { SessionStore } from '../run/sessions.ts'
+import { callsCutOff } from './closed-calls.ts'
 import { Database } from './database.ts'
 import { THREAD_FORMAT } from './format.ts'
 import type { Intake } from './intake.ts'
 import { MediaTable } from './media-table.ts'
-import { MessageTable } from './message-table.ts'
+import { MessageTable, timestamp } from './message-table.ts'
 import { PauseTable } from './pause-table.ts'
 import { splitIntoRows } from './rows.ts'
 import { outcomeOf, type EndedRun, type RunState } from './run-state.ts'
@@ -81,7 +80,7 @@ export class ThreadStore {
         ...run,
         baseSeq,
         replaced,
-        keptMore,
+        needsSnapshot: run.needsSnapshot || keptMore,
         leadingResults: replaced ? 0 : closing.length,
       }
       this.#db.write('INSERT INTO runs VALUES (?)', JSON.stringify(run.runId))
@@ -101,10 +100,14 @@ export class ThreadStore {
     const { messages } = this
     const { replaced } = run
     const state = this.#db.atomically(() => {
-      if (!lines) this.#closeOpenCalls(run)
+      if (!lines) {
+        this.pauses.dropAll()
+        messages.append(callsCutOff(messages, run).map(({ result }) => toResultMessage(result)))
+      }
       const restored = replaced && this.#shouldRestore(run)
       if (replaced)
         messages.drop(restored ? { first: replaced.last + 1, last: messages.lastSeq() } : replaced)
+      if (!restored && outcomeOf(run)?.type === 'cancelled') this.#markStopped(run)
       const ended = { ...run, restored }
       this.saveRun(ended)
       const chars = lines?.reduce((sum, line) => sum + line.length, 0) ?? Infinity
@@ -132,7 +135,7 @@ export class ThreadStore {
     const seq = decisions.size > 0 && this.messages.lastSeqOf('assistant')
     if (!seq) return
     const answer = this.messages.get(seq) as AssistantMessage
-    const decidedAt = new Date(Date.now()).toISOString()
+    const decidedAt = timestamp()
     const toolCalls = answer.toolCalls?.map((call) => {
       if (!decisions.has(call.id)) return call
       const approval = { decision: decisions.get(call.id) ? 'approved' : 'declined', decidedAt }
@@ -141,15 +144,11 @@ export class ThreadStore {
     this.messages.put(seq, { ...answer, toolCalls })
   }
 
-  /** Gives a result to each call that a run left open when it was cut off. */
-  #closeOpenCalls({ resumes = true, baseSeq, sentCallIds }: RunState): void {
-    this.pauses.dropAll()
-    const results = openCalls(this.messages.newestFirst(resumes ? 0 : baseSeq)).map((call) => {
-      // Reads are not noted as they go, and version 1 noted nothing. So these may have been sent.
-      const mayBeSent = !isWrite(call) || (sentCallIds?.includes(call.id) ?? true)
-      return toResultMessage(unfinishedResult(call.id, mayBeSent))
-    })
-    this.messages.append(results)
+  /** Marks an answer that a Stop cut short. One with calls shows it in their results. */
+  #markStopped({ baseSeq }: RunState): void {
+    const seq = this.messages.lastSeqOf('assistant') ?? 0
+    if (seq > baseSeq && !(this.messages.get(seq) as AssistantMessage).toolCalls)
+      this.messages.annotate(seq, { stopped: true })
   }
 
   #shouldRestore(run: EndedRun): boolean {

@@ -1,67 +1,74 @@
 import { DurableObject } from 'cloudflare:workers'
 import { configFor } from '../config/config.ts'
+import { digestJson } from '../util/json.ts'
+import { streamResponse } from '../util/stream.ts'
+import { Account } from './account.ts'
+import { register, type Subject } from './accounts.ts'
 import { askThread, encodeCommand } from './commands.ts'
 import { Database } from './database.ts'
+import { eraseThreads } from './erasure.ts'
+import { exportThreads, type OwnerExport } from './export.ts'
 import { THREAD_LIST_FORMAT } from './format.ts'
+import {
+  NEWEST,
+  ThreadTable,
+  type PageQuery,
+  type Position,
+  type ThreadPage,
+} from './thread-table.ts'
 
-/** A run that is refused after it reserved room never says so. */
+/** A run that is refused after it reserved room never says so, and its reservation just ends. */
 const RESERVATION_MS = 10_000
-/** How many threads one step of a sweep asks. */
+/** How many threads one step of a sweep asks, all at once. */
 const SWEEP_BATCH = 50
+/** One call erases or exports this many threads, to stay within the subrequests that it may make. */
+const THREADS_A_CALL = 200
 
 const SWEEP_KEY = 'sweep'
+const REGISTERED_KEY = 'registered'
 
-/** The reply to `GET /threads`. */
-export interface ThreadPage {
-  threads: { id: string; title: string; createdAt: string; updatedAt: string }[]
-  nextCursor?: string
-}
-
-export interface PageQuery {
-  limit: number
-  prefix: string
-  /** `<updated_at>:<id>` of the last thread of the page before. */
-  cursor?: string
-}
-
-/** With `retentionDays`: threads that were last active before `before` have expired. */
-export interface Expiry {
+/** Who is calling on their list. */
+export interface Visit {
   owner: string
-  before: number
+  /** Absent with `AUTH=none`. */
+  subject?: Subject
+  /** With `retentionDays`: threads that were last active before this time have expired. */
+  expiredBefore?: number
 }
 
-/** How far a sweep of expired threads has come, going back in time. */
-type Sweep = Expiry & { beforeId?: string }
+/** How far a sweep of expired threads has come. */
+type Sweep = Position & { owner: string }
 
-type Row = { id: string; title: string; created_at: number; updated_at: number }
-
-/** The Durable Object that lists the threads of one owner, and adds up their sizes. */
+/**
+ * The Durable Object that lists the threads of one owner, and adds up their sizes.
+ * Under other names, objects of this class are the accounts of users and tenants.
+ */
 export class ThreadList extends DurableObject<object> {
-  readonly #db = new Database(this.ctx.storage, THREAD_LIST_FORMAT)
   readonly #config = configFor({}, this.env)
+  readonly #db = new Database(this.ctx.storage, THREAD_LIST_FORMAT)
+  readonly #threads = new ThreadTable(this.#db)
   /** Bytes that threads are about to store, so that requests which race cannot all fit. */
   readonly #reserved = new Map<string, { bytes: number; until: number }>()
-  #totalBytes: number | undefined
+  #account: Account | undefined
 
-  /** Notes a thread's activity and size, and keeps its first title. Returns the owner's total. */
-  touch(id: string, title: string, time: number, bytes = 0): number {
-    const others =
-      this.#total() - (this.#db.number('SELECT bytes FROM threads WHERE id = ?', id) ?? 0)
-    this.#db.write(
-      `INSERT INTO threads VALUES (?1, ?2, ?3, ?3, ?4) ON CONFLICT (id) DO UPDATE
-       SET updated_at = max(updated_at, ?3), title = iif(title = '', ?2, title), bytes = ?4`,
-      id,
-      title,
-      time,
-      bytes,
-    )
+  /** Accounts share this class so that they need no binding of their own. */
+  get account(): Account {
+    return (this.#account ??= new Account(this.ctx.storage, this.#config))
+  }
+
+  /** Notes a thread's activity and size. Returns the size of all the owner's threads. */
+  async touch(id: string, title: string, time: number, bytes = 0, visit?: Visit): Promise<number> {
+    this.#threads.put(id, title, time, bytes)
     this.#reserved.delete(id)
-    return (this.#totalBytes = others + bytes)
+    // Not awaited, because the thread waits for this call before it lets itself be erased.
+    if (visit && !(await this.#register(visit)))
+      this.ctx.waitUntil(eraseThreads(this.#config, visit.owner, [id]))
+    return this.#threads.totalBytes()
   }
 
   /** Whether a thread may store more bytes. They count until its next `touch`. */
   reserve(id: string, bytes: number, limit: number): boolean {
-    let total = this.#total() + bytes
+    let total = this.#threads.totalBytes() + bytes
     for (const [other, reservation] of this.#reserved) {
       if (other === id || reservation.until < Date.now()) this.#reserved.delete(other)
       else total += reservation.bytes
@@ -72,33 +79,48 @@ export class ThreadList extends DurableObject<object> {
   }
 
   /** Expired threads are left out, and erased. */
-  async page({ limit, prefix, cursor }: PageQuery, expiry?: Expiry): Promise<ThreadPage> {
-    if (expiry) await this.#sweep(expiry)
-    const rows = this.#db.query<Row>(
-      `SELECT * FROM threads WHERE (updated_at, id) < (?, ?) AND updated_at >= ? AND instr(id, ?) = 1
-       ORDER BY updated_at DESC, id DESC LIMIT ?`,
-      cursor ? Number.parseInt(cursor) : Number.MAX_SAFE_INTEGER,
-      cursor?.slice(cursor.indexOf(':') + 1) ?? '',
-      expiry?.before ?? 0,
-      prefix,
-      limit + 1,
-    )
-    const last = rows.length > limit ? rows[limit - 1] : undefined
-    return {
-      threads: rows.slice(0, limit).map((row) => ({
-        id: row.id,
-        title: row.title,
-        createdAt: new Date(row.created_at).toISOString(),
-        updatedAt: new Date(row.updated_at).toISOString(),
-      })),
-      nextCursor: last && `${last.updated_at}:${last.id}`,
-    }
+  async page(query: PageQuery, visit?: Visit): Promise<ThreadPage> {
+    if (visit) await this.visit(visit)
+    return this.#threads.page(query, visit?.expiredBefore)
+  }
+
+  /** Catches up on what changed since the threads were stored: accounts, and `retentionDays`. */
+  async visit(visit: Visit): Promise<void> {
+    const { owner, expiredBefore } = visit
+    if (expiredBefore) await this.#sweep({ owner, updated_at: expiredBefore, id: '' })
+    if (!this.#threads.isEmpty()) await this.#register(visit)
+  }
+
+  /** Returns whether there is such a thread. */
+  rename(id: string, title: string): boolean {
+    return this.#threads.rename(id, title)
   }
 
   async remove(id: string): Promise<void> {
-    const bytes = this.#db.number('DELETE FROM threads WHERE id = ? RETURNING bytes', id) ?? 0
-    if (this.#totalBytes) this.#totalBytes -= bytes
-    if (this.#isEmpty()) await this.#db.erase()
+    this.#threads.remove(id)
+    if (this.#threads.isEmpty()) await this.#db.erase()
+  }
+
+  /** Returns whether any threads are left. */
+  async eraseSome(owner: string): Promise<boolean> {
+    const rows = this.#threads.olderThan(NEWEST, THREADS_A_CALL)
+    await eraseThreads(
+      this.#config,
+      owner,
+      rows.map(({ id }) => id),
+    )
+    for (const row of rows) await this.#removeIfOrphaned(row)
+    return !this.#threads.isEmpty()
+  }
+
+  /** @returns JSON Lines, and the id to go on after if there may be more. */
+  async exportSome(
+    request: OwnerExport,
+    afterId: string,
+  ): Promise<{ lines: Response; lastId?: string }> {
+    const threads = this.#threads.afterId(afterId, THREADS_A_CALL)
+    const lines = streamResponse(exportThreads(this.#config, request, threads), {}, { leases: [] })
+    return { lines, lastId: threads[THREADS_A_CALL - 1]?.id }
   }
 
   override async alarm(): Promise<void> {
@@ -106,40 +128,40 @@ export class ThreadList extends DurableObject<object> {
     if (sweep) await this.#sweep(sweep)
   }
 
+  /** Tells the owner's accounts of this list, once. False if the owner has just been erased. */
+  async #register({ owner, subject }: Visit): Promise<boolean> {
+    if (!subject) return true
+    const { kv } = this.ctx.storage
+    const registered = await digestJson([owner, subject.tenant ?? null, subject.named ?? false])
+    if (kv.get(REGISTERED_KEY) === registered) return true
+    if (!(await register(this.#config, subject, { kind: 'threads', name: owner }))) return false
+    if (!this.#threads.isEmpty()) kv.put(REGISTERED_KEY, registered)
+    return true
+  }
+
   /**
    * A thread that was last opened before `retentionDays` was set has no alarm to erase it. So the
    * list asks each that looks expired to check. One that is still active updates its entry instead.
    */
-  async #sweep({ owner, before, beforeId = '' }: Sweep): Promise<void> {
-    const rows = this.#db.query<Row>(
-      `SELECT * FROM threads WHERE (updated_at, id) < (?, ?)
-       ORDER BY updated_at DESC, id DESC LIMIT ${SWEEP_BATCH}`,
-      before,
-      beforeId,
-    )
+  async #sweep({ owner, ...from }: Sweep): Promise<void> {
+    const rows = this.#threads.olderThan(from, SWEEP_BATCH)
     const command = encodeCommand(this.#config, owner, { do: 'checkExpiry' })
-    // One that fails is asked again at the next listing.
+    // One that fails is asked again at the next visit.
     await Promise.allSettled(
-      rows.map(async ({ id }) => {
-        const reply = await askThread(this.#config, { owner, threadId: id }, command)
+      rows.map(async (row) => {
+        const reply = await askThread(this.#config, { owner, threadId: row.id }, command)
         await reply.body?.cancel()
-        // An expired thread removes its own entry. This is for an entry that has lost its thread.
-        const sql = 'SELECT 1 FROM threads WHERE id = ? AND updated_at <= ?'
-        if (reply.status === 404 && this.#db.number(sql, id, before)) await this.remove(id)
+        if (reply.status === 404) await this.#removeIfOrphaned(row)
       }),
     )
     const last = rows[SWEEP_BATCH - 1]
-    if (!last || this.#isEmpty()) return
-    this.ctx.storage.kv.put<Sweep>(SWEEP_KEY, { owner, before: last.updated_at, beforeId: last.id })
+    if (!last || this.#threads.isEmpty()) return
+    this.ctx.storage.kv.put<Sweep>(SWEEP_KEY, { owner, updated_at: last.updated_at, id: last.id })
     await this.ctx.storage.setAlarm(Date.now())
   }
 
-  #isEmpty(): boolean {
-    return this.#db.query('SELECT 1 FROM threads LIMIT 1').length === 0
-  }
-
-  /** Added up once, and then kept in step, as storing it would cost a row for each run. */
-  #total(): number {
-    return (this.#totalBytes ??= this.#db.number('SELECT sum(bytes) FROM threads') ?? 0)
+  /** An erased thread removes its own entry. This is for an entry that has lost its thread. */
+  async #removeIfOrphaned({ id, updated_at }: Position): Promise<void> {
+    if (this.#threads.updatedAt(id) === updated_at) await this.remove(id)
   }
 }

@@ -1,15 +1,25 @@
 import { DurableObject } from 'cloudflare:workers'
 import { configFor, type Config } from '../config/config.ts'
-import type { AppOptions } from '../config/options.ts'
+import type { Feedback } from '../config/hooks.ts'
+import type { AppOptions, User } from '../config/options.ts'
 import { invalidSetting } from '../config/parse.ts'
 import { problemResponse } from '../run/report.ts'
 import { ignore } from '../util/async.ts'
 import { Refusal } from '../util/errors.ts'
 import { MemoryLease } from '../util/memory.ts'
 import { sseResponse, streamResponse } from '../util/stream.ts'
-import type { Envelope, ReadOptions } from './commands.ts'
+import type { Subject } from './accounts.ts'
+import { noSuchThread, type Envelope, type ReadOptions } from './commands.ts'
+import { JSON_LINES } from './export.ts'
+import { storeFeedback } from './feedback.ts'
 import { HEAP_BYTES_A_CHAR } from './footprint.ts'
-import { mediaResponse, withInlineMedia, withRefs, type Presenter } from './media-replies.ts'
+import {
+  mediaResponse,
+  withInlineMedia,
+  withoutScope,
+  withRefs,
+  type Presenter,
+} from './media-replies.ts'
 import { MEDIA_CHUNK_CHARS } from './media-table.ts'
 import { positionOf, replay } from './replay.ts'
 import type { RunState } from './run-state.ts'
@@ -78,9 +88,13 @@ export class Thread extends DurableObject<object> {
         return this.#events(state, command.request.runId === state.runId, command)
       }
       case 'events':
-        return this.#events(this.#existingRun(), false, command)
+        return this.#events(this.#existingRun(command.subject), false, command)
       case 'read':
-        return this.#read(this.#existingRun(), command)
+        return this.#read(this.#existingRun(command.subject), command)
+      case 'export':
+        return this.#export(this.#existingRun(), command.fields, command)
+      case 'feedback':
+        return this.#feedback(command.feedback, command.user)
       case 'media':
         return this.#media(command.mediaId)
       case 'stop':
@@ -94,10 +108,11 @@ export class Thread extends DurableObject<object> {
     }
   }
 
-  #existingRun(): RunState {
+  #existingRun(visitor?: Subject): RunState {
     const state = this.#runner.latestRun()
-    if (state) return state
-    throw noSuchThread()
+    if (!state) throw noSuchThread()
+    this.#runner.noteVisit(state, visitor)
+    return state
   }
 
   #events(state: RunState, isOwnRun: boolean, options: ReadOptions): Response {
@@ -106,7 +121,7 @@ export class Thread extends DurableObject<object> {
     const frames = replay(state, live?.log, position, {
       store: this.#store,
       present: this.#presenter(state, options),
-      report: (error) => this.#runner.report(error, state),
+      report: this.#runner.reporterFor(state),
     })
     // A run's own client is never refused, as `busy` promises that nothing was changed.
     const own = live && isOwnRun ? [] : [this.#readerLease(READER_CHARS)]
@@ -114,11 +129,36 @@ export class Thread extends DurableObject<object> {
   }
 
   #read(state: RunState, options: ReadOptions): Response {
-    const { messages } = this.#store
-    const batches = messages.jsonBatches(messages.lastSeq(), this.#presenter(state, options))
-    const body = threadJson(state.threadId, batches)
+    const body = this.#json({ id: state.threadId }, this.#presenter(state, options))
     const leases = [this.#readerLease(READER_CHARS)]
     return streamResponse(body, { 'Content-Type': 'application/json' }, { leases })
+  }
+
+  #export(state: RunState, fields: object, options: ReadOptions): Response {
+    const line = this.#json(fields, withoutScope(this.#presenter(state, options)), '\n')
+    // Each message is parsed, so the largest must fit.
+    const leases = [this.#readerLease(READER_CHARS + this.#store.messages.largestBytes())]
+    return streamResponse(line, { 'Content-Type': JSON_LINES }, { leases })
+  }
+
+  /** An object of these fields and the thread's `messages`. */
+  #json(fields: object, present: Presenter, end = ''): AsyncGenerator<string> {
+    const { messages } = this.#store
+    const batches = messages.jsonBatches(messages.lastSeq(), present)
+    return (async function* () {
+      yield `${JSON.stringify(fields).slice(0, -1)},"messages":[`
+      for (const batch of batches) yield* batch
+      yield `]}${end}`
+    })()
+  }
+
+  #feedback(feedback: Feedback, user: User | undefined): Response {
+    const state = this.#existingRun()
+    const { threadId } = state
+    const runId = storeFeedback(this.#store.messages, state, feedback)
+    const hooks = this.#runner.hooksFor({ threadId, runId }, user)
+    hooks.notify(this.#config.options.onFeedback, () => feedback)
+    return emptyResponse(true)
   }
 
   #media(mediaId: string): Response {
@@ -140,17 +180,7 @@ export class Thread extends DurableObject<object> {
   }
 }
 
-async function* threadJson(threadId: string, batches: Iterable<Iterable<string>>) {
-  yield `{"id":${JSON.stringify(threadId)},"messages":[`
-  for (const batch of batches) yield* batch
-  yield ']}'
-}
-
 function emptyResponse(found: boolean): Response {
   if (found) return new Response(null, { status: 204 })
   throw noSuchThread()
-}
-
-function noSuchThread(): Refusal {
-  return new Refusal(404, 'not_found', 'No such thread.')
 }

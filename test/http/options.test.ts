@@ -25,6 +25,7 @@ describe('an app with options', async () => {
     'an empty id',
     'a Response',
     'pins in a Map',
+    'a tenant that is not pinned',
     'a badly named pin',
     'a user after reading the body',
   ])('blames authenticate when it returns %s', (name) =>

@@ -13,6 +13,7 @@ const ODD_USERS = {
   'an empty id': () => ({ id: '' }),
   'a Response': () => new Response('No', { status: 401 }),
   'pins in a Map': () => pinning(new Map([['tenant', 'a']])),
+  'a tenant that is not pinned': () => ({ ...pinning({ org: 'a' }), tenant: 'b' }),
   'a badly named pin': () => pinning({ 'tenant id': 'a' }),
   'an undefined pin': () => pinning({ tenant: undefined }),
   'a NaN pin': () => pinning({ tenant: NaN }),

@@ -47,7 +47,7 @@ test.each(['/agent', '/threads/a', '/status'])(
     expect(reply.status).toBe(204)
     expect(Object.fromEntries(reply.headers)).toMatchObject({
       'access-control-allow-origin': APP,
-      'access-control-allow-methods': 'GET,POST,DELETE',
+      'access-control-allow-methods': 'GET,POST,PATCH,DELETE',
       'access-control-allow-headers': 'authorization,last-event-id,x-client-key',
     })
     expect(reply.headers.has('access-control-allow-credentials')).toBe(false)

@@ -50,7 +50,7 @@ const stack = await startStack({
   servers: Object.fromEntries(
     MCP_KINDS.map((kind) => [
       kind,
-      { kind, tools: { echo }, fault, settings: { toolsTtlSeconds: 5 } },
+      { kind, tools: { echo }, fault, settings: { toolsTtlSeconds: 5, approval: 'never' } },
     ]),
   ),
   vars: {

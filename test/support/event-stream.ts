@@ -57,17 +57,20 @@ export async function readEvents(response: Response) {
   }
 }
 
-/** Stored messages as their events built them: a thread adds times, and approvals' decisions. */
+/** Stored messages as their events built them: without the times and marks that a thread adds. */
 export function withoutTimes(messages: Message[]): Message[] {
   return messages.map((message) => {
-    const bare = withoutMetadata(message, 'createdAt')
+    const bare = withoutMetadata(message, 'createdAt', 'runId', 'stopped')
     if (bare.role !== 'assistant' || !bare.toolCalls) return bare
     return { ...bare, toolCalls: bare.toolCalls.map((call) => withoutMetadata(call, 'approval')) }
   })
 }
 
-function withoutMetadata<T extends { metadata?: object }>({ metadata, ...rest }: T, key: string) {
-  const others = Object.entries(metadata ?? {}).filter(([name]) => name !== key)
+function withoutMetadata<T extends { metadata?: object }>(
+  { metadata, ...rest }: T,
+  ...keys: string[]
+) {
+  const others = Object.entries(metadata ?? {}).filter(([name]) => !keys.includes(name))
   return { ...rest, ...(others.length > 0 && { metadata: Object.fromEntries(others) }) } as T
 }
 

@@ -40,18 +40,18 @@ export class Thread extends app.Thread {
 }
 
 export class ThreadList extends app.ThreadList {
-  override async touch(id: string, title: string, time: number, bytes: number) {
+  override async touch(id: string, title: string, time: number, bytes: number, visit: never) {
     if (faults.listMs) await scheduler.wait(faults.listMs)
-    return super.touch(id, title, time, bytes) + (faults.ownerBytes ?? 0)
+    return (await super.touch(id, title, time, bytes, visit)) + (faults.ownerBytes ?? 0)
   }
 
   override reserve(id: string, bytes: number, limit: number) {
     return super.reserve(id, bytes, limit - (faults.ownerBytes ?? 0))
   }
 
-  override page(query: never, expiry: never) {
+  override page(query: never, visit: never) {
     resetIfAsked(this.ctx)
-    return super.page(query, expiry)
+    return super.page(query, visit)
   }
 }
 

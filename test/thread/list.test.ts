@@ -92,6 +92,52 @@ describe('the list', () => {
     }
   })
 
+  test('a thread is renamed by its owner alone, and keeps the name', async () => {
+    const client = await signIn()
+    const thread = threadOf(client, 'a')
+    const file = {
+      type: 'document',
+      source: { type: 'data', value: 'AAAA', mimeType: 'application/pdf' },
+    }
+    const content = [{ ...file, metadata: { filename: 'Offer.pdf' } }]
+    await thread.run({ prompt: content })
+    expect((await thread.contents())[0]).toEqual(content)
+    const title = async () => (await listThreads(client)).threads[0].title
+    const rename = async (name, whose = thread) =>
+      (await whose.send('PATCH', '', { title: name })).status
+    expect(await title()).toBe('Offer.pdf')
+
+    expect(await rename(" <b>It's\n mine</b> ")).toBe(204)
+    await thread.run()
+    for (const name of ['', ' \n', 'x'.repeat(201), 7, undefined])
+      expect(await rename(name)).toBe(422)
+    expect(await rename('Theirs', threadOf(await signIn(), 'a'))).toBe(404)
+    expect(await title()).toBe("<b>It's mine</b>")
+  })
+
+  test('is searched by words, whatever their case and accents, page by page', async () => {
+    const client = await signIn()
+    const titles = { a: 'Überweisung für Café', b: 'ОТЧЁТ 100%', c: '会話 café_menu', d: 'Straße' }
+    for (const [id, prompt] of Object.entries(titles)) await threadOf(client, id).run({ prompt })
+    const found = {
+      CAFE: 'ca',
+      ' cafe uberw ': 'a',
+      отчёт: 'b',
+      '%': 'b',
+      _: 'c',
+      会: 'c',
+      STRASSE: 'd',
+      tea: '',
+      '': 'dcba',
+    }
+    for (const [q, ids] of Object.entries(found))
+      expect((await listedIds(client, { q })).join(''), q).toBe(ids)
+    const { nextCursor: cursor } = await listThreads(client, { q: 'cafe', limit: 1 })
+    expect(await listThreads(client, { q: 'cafe', limit: 1, cursor })).toEqual({
+      threads: [expect.objectContaining({ id: 'a' })],
+    })
+  })
+
   test.each(['limit=0', 'limit=201', 'limit=x', 'cursor=x'])('refuses %s', async (query) => {
     const problem = await readProblem(await (await signIn()).request(`/threads?${query}`))
     expect(problem).toMatchObject({ status: 422, code: 'invalid_query' })

@@ -21,6 +21,13 @@ export function threadOf(client, id: string = randomUUID()) {
     stored,
     /** The same without their times, to compare with what was sent and streamed. */
     messages,
+    /** Sends JSON to one of the thread's routes. */
+    send: (method, suffix, body) =>
+      client.request(path + suffix, {
+        method,
+        headers: { 'content-type': 'application/json' },
+        body: JSON.stringify(body),
+      }),
     post: (options?) => client.post(here(options)),
     open: (options?) => client.open(here(options)),
     run: (options?) => client.run(here(options)),
