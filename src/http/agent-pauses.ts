@@ -1,7 +1,7 @@
 import type { Pause, PauseStore } from '../run/pause.ts'
-import { register, type Subject } from '../storage/accounts.ts'
+import { register } from '../storage/accounts.ts'
 import { callObject } from '../storage/bindings.ts'
-import type { Awaitable } from '../util/async.ts'
+import type { Remote, Subject } from '../storage/objects.ts'
 import { RunError } from '../util/errors.ts'
 import type { AppContext } from './context.ts'
 import { ownerOf } from './identity.ts'
@@ -13,10 +13,8 @@ export function remotePauses(
   subject: Subject | undefined,
 ): PauseStore {
   const { config, caller } = c.var
-  const withPauses = async <T>(use: (pauses: PauseStore) => Awaitable<T>): Promise<T> =>
-    callObject(config, 'PAUSES', { owner: await ownerOf(caller), threadId }, (pauses) =>
-      use(pauses as unknown as PauseStore),
-    )
+  const withPauses = async <T>(use: (pauses: Remote<PauseStore>) => Promise<T>): Promise<T> =>
+    callObject(config, 'PAUSES', { owner: await ownerOf(caller), threadId }, use)
   const take = (id: string) => withPauses((pauses) => pauses.take(id))
 
   async function save(pause: Pause): Promise<void> {

@@ -1,4 +1,4 @@
-import type { Subject } from '../storage/accounts.ts'
+import type { Subject } from '../storage/objects.ts'
 import type { AppContext } from './context.ts'
 
 /** The caller, as their accounts know them. `undefined` with `AUTH=none`. */

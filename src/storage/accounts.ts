@@ -2,42 +2,9 @@
 // An owner is a digest of all pins, so without accounts no one could find a tenant's threads.
 import type { Config } from '../config/config.ts'
 import { digestJson } from '../util/json.ts'
-import type { Account } from './account.ts'
 import { callObject } from './bindings.ts'
-import type { Holding } from './holding-table.ts'
-
-/** The tenant key of a user who has no tenant. */
-export const NO_TENANT = ''
-
-/** Whose request this is. */
-export interface Subject {
-  userId: string
-  tenant?: string
-  /** When the request came. An erasure after that time also covers what the request stores. */
-  since: number
-  /** Whether the user's id is to be stored. Exports need it, so it is while there is an `ADMIN_KEY`. */
-  named?: boolean
-}
-
-/** Digests that pick users. One that is absent matches all. */
-export interface Scope {
-  tenantKey?: string
-  userKey?: string
-}
-
-/** One user in one tenant. */
-export type Member = Required<Scope>
-
-/** Something that is stored for a user outside their account. */
-export interface Place {
-  kind: 'threads' | 'pauses' | 'connections'
-  /** The owner of the threads or pauses, or the name of the connections' object. */
-  name: string
-  /** For the pauses of `/agent`, which have an object for each thread. */
-  threadId?: string
-  /** When it is gone by itself. */
-  expiresAt?: number
-}
+import { NO_TENANT, type Holding, type Member, type Place, type Scope } from './holding-table.ts'
+import type { AccountApi, Remote, Subject } from './objects.ts'
 
 export async function scopeOf(
   tenant: string | undefined,
@@ -61,19 +28,17 @@ export async function memberOf({
 export function callAccount<Result>(
   config: Config,
   { tenantKey, userKey }: Scope,
-  call: (account: Account) => Result,
+  call: (account: Remote<AccountApi>) => Result,
 ): Promise<Awaited<Result>> {
   const owner = tenantKey ? `tenant:${tenantKey}` : `user:${userKey}`
-  return callObject(config, 'THREAD_LISTS', { owner }, ({ account }) =>
-    call(account as unknown as Account),
-  )
+  return callObject(config, 'THREAD_LISTS', { owner }, ({ account }) => call(account))
 }
 
 /** Calls a user's account, and their tenant's if they have one. Each keeps its own copy. */
 export function callAccountsOf<Result>(
   config: Config,
   { tenantKey, userKey }: Member,
-  call: (account: Account) => Result,
+  call: (account: Remote<AccountApi>) => Result,
 ): Promise<Awaited<Result>[]> {
   const scopes: Scope[] = tenantKey ? [{ userKey }, { tenantKey }] : [{ userKey }]
   return Promise.all(scopes.map((scope) => callAccount(config, scope, call)))

@@ -1,16 +1,9 @@
 import type { Config } from '../config/config.ts'
 import { invalidSetting } from '../config/parse.ts'
 import { busy } from '../util/memory.ts'
-import type { Pauses } from './pauses.ts'
-import type { ThreadList } from './thread-list.ts'
+import type { Objects, Remote } from './objects.ts'
 
 const RETRY_DELAYS_MS = [50, 300, 1000]
-
-interface Objects {
-  THREADS: undefined
-  THREAD_LISTS: ThreadList
-  PAUSES: Pauses
-}
 
 /** Names the Durable Object of an owner, or of one of their threads. No other owner can name it. */
 export interface Address {
@@ -33,13 +26,14 @@ export async function callObject<Binding extends keyof Objects, Result>(
   config: Config,
   binding: Binding,
   { owner, threadId = '' }: Address,
-  call: (stub: DurableObjectStub<Objects[Binding]>) => Result,
+  call: (stub: Remote<Objects[Binding]>) => Result,
 ): Promise<Awaited<Result>> {
   const namespace = namespaceOf(config, binding)
   for (let tries = 0; ; tries++) {
     try {
       // A new stub each time, as one that has failed stays broken.
-      return await call(namespace.getByName(`${owner}/${threadId}`))
+      const stub: unknown = namespace.getByName(`${owner}/${threadId}`)
+      return await call(stub as Remote<Objects[Binding]>)
     } catch (error) {
       const { retryable, durableObjectReset, overloaded }: RuntimeFlags = Object(error)
       if (!retryable && !durableObjectReset && !overloaded) throw error
@@ -50,8 +44,8 @@ export async function callObject<Binding extends keyof Objects, Result>(
   }
 }
 
-function namespaceOf<Binding extends keyof Objects>(config: Config, binding: Binding) {
-  const namespace = config.env[binding] as DurableObjectNamespace<Objects[Binding]> | undefined
+function namespaceOf(config: Config, binding: keyof Objects) {
+  const namespace = config.env[binding] as DurableObjectNamespace | undefined
   if (typeof namespace?.getByName !== 'function')
     throw invalidSetting(binding, 'is not bound; add the Durable Objects to wrangler.toml')
   const jurisdiction = config.jurisdiction()

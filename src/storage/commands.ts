@@ -3,8 +3,8 @@ import type { Feedback } from '../config/hooks.ts'
 import type { User } from '../config/options.ts'
 import type { RunRequest } from '../run/request.ts'
 import { Refusal } from '../util/errors.ts'
-import type { Subject } from './accounts.ts'
 import { callObject, type Address } from './bindings.ts'
+import type { Subject } from './objects.ts'
 
 /** Who asks. Ending a thread's MCP sessions may need their servers and token. */
 export type Caller = Pick<RunRequest, 'user' | 'userToken'>

@@ -2,9 +2,10 @@
 // work is handed down in batches: from the Worker to an account, and from there to each owner's list.
 import type { Config } from '../config/config.ts'
 import { inGroups } from '../util/groups.ts'
-import { callAccount, holdingsOf, type Place, type Scope } from './accounts.ts'
+import { callAccount, holdingsOf } from './accounts.ts'
 import { callObject } from './bindings.ts'
 import { askThread, encodeCommand } from './commands.ts'
+import type { Place, Scope } from './holding-table.ts'
 
 const THREADS_AT_ONCE = 10
 

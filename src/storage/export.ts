@@ -2,25 +2,18 @@
 // down in batches: from the Worker to an account, and from there to each owner's list.
 import type { Config } from '../config/config.ts'
 import { groupsOf } from '../util/groups.ts'
-import { callAccount, holdingsOf, type Scope } from './accounts.ts'
+import { callAccount, holdingsOf } from './accounts.ts'
 import { callObject } from './bindings.ts'
 import { askThread, encodeCommand } from './commands.ts'
-import type { Holding } from './holding-table.ts'
+import type { Holding, Scope } from './holding-table.ts'
+import type { OwnerExport } from './objects.ts'
+import type { ListedThread } from './thread-table.ts'
+
+export const JSON_LINES = 'application/x-ndjson'
 
 /** Small threads are read this many at a time, and held until it is their turn. */
 const READ_AHEAD = { threads: 8, bytes: 64 * 1024 }
 const BUSY_DELAYS_MS = [500, 2000, 5000]
-
-/** Whose threads a list is to export, and how. */
-export interface OwnerExport {
-  owner: string
-  /** `null` for a user who has not been back since `ADMIN_KEY` was set. */
-  user: string | null
-  mediaRefs: boolean
-}
-
-/** What a list knows of a thread. `bytes` is 0 for one that only version 1 has written. */
-export type ListedThread = { id: string; title: string; bytes: number }
 
 /** @param userId Names the user of the scope, if it has one. */
 export async function* exportData(
@@ -92,5 +85,3 @@ async function openThread(
     await scheduler.wait(delay)
   }
 }
-
-export const JSON_LINES = 'application/x-ndjson'

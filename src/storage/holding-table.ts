@@ -1,10 +1,32 @@
-import { NO_TENANT, type Member, type Place, type Scope } from './accounts.ts'
 import type { Database } from './database.ts'
 
 /** No run lasts this long, so an older erasure has nothing more to stop. */
 const ERASURE_MEMORY_MS = 7 * 86_400_000
 /** In the table of erasures, stands for every tenant or every user. */
 const ANY = '*'
+
+/** The tenant key of a user who has no tenant. */
+export const NO_TENANT = ''
+
+/** Digests that pick users. One that is absent matches all. */
+export interface Scope {
+  tenantKey?: string
+  userKey?: string
+}
+
+/** One user in one tenant. */
+export type Member = Required<Scope>
+
+/** Something that is stored for a user outside their account. */
+export interface Place {
+  kind: 'threads' | 'pauses' | 'connections'
+  /** The owner of the threads or pauses, or the name of the connections' object. */
+  name: string
+  /** For the pauses of `/agent`, which have an object for each thread. */
+  threadId?: string
+  /** When it is gone by itself. */
+  expiresAt?: number
+}
 
 /** A place, and whose it is. */
 export type Holding = Member & Place & { userId?: string }

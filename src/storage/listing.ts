@@ -1,9 +1,8 @@
 import type { Config } from '../config/config.ts'
 import { Refusal } from '../util/errors.ts'
-import type { Subject } from './accounts.ts'
 import { callObject } from './bindings.ts'
+import type { Subject, Visit } from './objects.ts'
 import type { RunState } from './run-state.ts'
-import type { Visit } from './thread-list.ts'
 
 /** A change below this share of `storedBytes`, 64 KiB by default, is not worth a call to the list. */
 const SMALL_SHARE = 1 / 16_384

@@ -5,7 +5,8 @@ import { invalidSetting } from '../config/parse.ts'
 import type { Meter as RunMeter } from '../run/host.ts'
 import { Refusal, RunError } from '../util/errors.ts'
 import { digestJson } from '../util/json.ts'
-import { callAccount, callAccountsOf, memberOf, type Member, type Scope } from './accounts.ts'
+import { callAccount, callAccountsOf, memberOf } from './accounts.ts'
+import type { Member, Scope } from './holding-table.ts'
 
 const DAY_MS = 86_400_000
 

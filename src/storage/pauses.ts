@@ -1,11 +1,12 @@
 import { DurableObject } from 'cloudflare:workers'
-import type { Pause, PauseStore } from '../run/pause.ts'
+import type { Pause } from '../run/pause.ts'
 import { Database } from './database.ts'
 import { PAUSES_FORMAT } from './format.ts'
+import type { PausesApi } from './objects.ts'
 import { PauseTable, type AbandonedCalls } from './pause-table.ts'
 
 /** The Durable Object for the open pauses of one `/agent` chat. It erases itself after the last. */
-export class Pauses extends DurableObject<object> implements PauseStore {
+export class Pauses extends DurableObject<object> implements PausesApi {
   readonly #db = new Database(this.ctx.storage, PAUSES_FORMAT)
   readonly #table = new PauseTable(this.#db)
 

@@ -3,12 +3,13 @@ import { configFor } from '../config/config.ts'
 import { digestJson } from '../util/json.ts'
 import { streamResponse } from '../util/stream.ts'
 import { Account } from './account.ts'
-import { register, type Subject } from './accounts.ts'
+import { register } from './accounts.ts'
 import { askThread, encodeCommand } from './commands.ts'
 import { Database } from './database.ts'
 import { eraseThreads } from './erasure.ts'
-import { exportThreads, type OwnerExport } from './export.ts'
+import { exportThreads } from './export.ts'
 import { THREAD_LIST_FORMAT } from './format.ts'
+import type { ListApi, OwnerExport, Visit } from './objects.ts'
 import {
   NEWEST,
   ThreadTable,
@@ -27,15 +28,6 @@ const THREADS_A_CALL = 200
 const SWEEP_KEY = 'sweep'
 const REGISTERED_KEY = 'registered'
 
-/** Who is calling on their list. */
-export interface Visit {
-  owner: string
-  /** Absent with `AUTH=none`. */
-  subject?: Subject
-  /** With `retentionDays`: threads that were last active before this time have expired. */
-  expiredBefore?: number
-}
-
 /** How far a sweep of expired threads has come. */
 type Sweep = Position & { owner: string }
 
@@ -43,7 +35,7 @@ type Sweep = Position & { owner: string }
  * The Durable Object that lists the threads of one owner, and adds up their sizes.
  * Under other names, objects of this class are the accounts of users and tenants.
  */
-export class ThreadList extends DurableObject<object> {
+export class ThreadList extends DurableObject<object> implements ListApi {
   readonly #config = configFor({}, this.env)
   readonly #db = new Database(this.ctx.storage, THREAD_LIST_FORMAT)
   readonly #threads = new ThreadTable(this.#db)
@@ -56,7 +48,6 @@ export class ThreadList extends DurableObject<object> {
     return (this.#account ??= new Account(this.ctx.storage, this.#config))
   }
 
-  /** Notes a thread's activity and size. Returns the size of all the owner's threads. */
   async touch(id: string, title: string, time: number, bytes = 0, visit?: Visit): Promise<number> {
     this.#threads.put(id, title, time, bytes)
     this.#reserved.delete(id)
@@ -66,7 +57,6 @@ export class ThreadList extends DurableObject<object> {
     return this.#threads.totalBytes()
   }
 
-  /** Whether a thread may store more bytes. They count until its next `touch`. */
   reserve(id: string, bytes: number, limit: number): boolean {
     let total = this.#threads.totalBytes() + bytes
     for (const [other, reservation] of this.#reserved) {
@@ -78,20 +68,17 @@ export class ThreadList extends DurableObject<object> {
     return true
   }
 
-  /** Expired threads are left out, and erased. */
   async page(query: PageQuery, visit?: Visit): Promise<ThreadPage> {
     if (visit) await this.visit(visit)
     return this.#threads.page(query, visit?.expiredBefore)
   }
 
-  /** Catches up on what changed since the threads were stored: accounts, and `retentionDays`. */
   async visit(visit: Visit): Promise<void> {
     const { owner, expiredBefore } = visit
     if (expiredBefore) await this.#sweep({ owner, updated_at: expiredBefore, id: '' })
     if (!this.#threads.isEmpty()) await this.#register(visit)
   }
 
-  /** Returns whether there is such a thread. */
   rename(id: string, title: string): boolean {
     return this.#threads.rename(id, title)
   }
@@ -101,7 +88,6 @@ export class ThreadList extends DurableObject<object> {
     if (this.#threads.isEmpty()) await this.#db.erase()
   }
 
-  /** Returns whether any threads are left. */
   async eraseSome(owner: string): Promise<boolean> {
     const rows = this.#threads.olderThan(NEWEST, THREADS_A_CALL)
     await eraseThreads(
@@ -113,11 +99,7 @@ export class ThreadList extends DurableObject<object> {
     return !this.#threads.isEmpty()
   }
 
-  /** @returns JSON Lines, and the id to go on after if there may be more. */
-  async exportSome(
-    request: OwnerExport,
-    afterId: string,
-  ): Promise<{ lines: Response; lastId?: string }> {
+  exportSome(request: OwnerExport, afterId: string): { lines: Response; lastId?: string } {
     const threads = this.#threads.afterId(afterId, THREADS_A_CALL)
     const lines = streamResponse(exportThreads(this.#config, request, threads), {}, { leases: [] })
     return { lines, lastId: threads[THREADS_A_CALL - 1]?.id }

@@ -1,5 +1,4 @@
 import type { Database } from './database.ts'
-import type { ListedThread } from './export.ts'
 
 /** How many titles a search reads at a time. */
 const SEARCH_ROWS = 1000
@@ -18,6 +17,9 @@ export interface PageQuery {
   /** `<updated_at>:<id>` of the last thread of the page before. */
   cursor?: string
 }
+
+/** What an export needs of an entry. `bytes` is 0 for a thread that only version 1 has written. */
+export type ListedThread = { id: string; title: string; bytes: number }
 
 /** A place in the list, which goes from the latest activity back. */
 export type Position = { updated_at: number; id: string }
