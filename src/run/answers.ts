@@ -15,16 +15,20 @@ const formValues = z.record(
   z.union([z.string(), z.number(), z.boolean(), z.array(z.string()).max(MAX_CHOICES), z.null()]),
 )
 
+/**
+ * assistant-ui adds a `reason`, which goes nowhere. Any other key, such as edited arguments, could
+ * approve something that is not what runs.
+ */
+const consent = z.strictObject({ approved: z.literal(true), reason: z.string().nullish() })
+
 /** Reads the answer to an approval. Throws a `Refusal` unless it is a plain yes or no. */
 export function isApproval(answer: ResumeEntry): boolean {
   if (answer.status !== 'resolved') return false
   const payload: unknown = answer.payload
   if (isRecord(payload) && payload.approved === false) return false
-  // Other keys, such as edited arguments, would approve something that is not what runs.
-  if (isRecord(payload) && payload.approved === true && Object.keys(payload).length === 1)
-    return true
+  if (consent.safeParse(payload).success) return true
   throw invalidAnswer(
-    'The payload of an approval is { "approved": true } or { "approved": false }.',
+    'The payload of an approval is { "approved": true } or { "approved": false }, and at most a "reason" besides. Arguments cannot be edited.',
   )
 }
 
