@@ -8,11 +8,11 @@ import type { MemoryLease } from '../util/memory.ts'
 import { fnv1a } from '../util/text.ts'
 import type { RunCommand } from './commands.ts'
 import { runFootprint, sizeOfMessages } from './footprint.ts'
-import { bringsNothing, newMessages, readIntake, type Intake } from './intake.ts'
+import { bringsNothing, newMessages, readIntake } from './intake.ts'
 import type { Listing } from './listing.ts'
 import { openMeter, type Meter } from './meter.ts'
 import type { RunState } from './run-state.ts'
-import type { ThreadStore } from './store.ts'
+import type { Intake, ThreadStore } from './store.ts'
 
 /** What a request is admitted against. */
 export interface Gate {

@@ -1,7 +1,7 @@
 // Works out what a request asks of a thread. Nothing here changes the thread.
 import type { ContentPart, UserMessage } from '@ag-ui/core'
 import { filenameOf } from '../protocol/attachments.ts'
-import type { Message, ToolResultEvent } from '../protocol/events.ts'
+import type { Message } from '../protocol/events.ts'
 import { closePause } from '../protocol/open-calls.ts'
 import { countReplacedByEdit, countReplacedByRetry } from '../protocol/retry.ts'
 import { toResultMessage } from '../protocol/transcript.ts'
@@ -13,22 +13,9 @@ import { endIdOf } from './event-log.ts'
 import { mediaPath } from './media-replies.ts'
 import { inlineData, storedSource, withSource, type MediaTable } from './media-table.ts'
 import { openInterrupts, pendingCallIds, type RunState } from './run-state.ts'
-import type { ThreadStore } from './store.ts'
+import type { Intake, ThreadStore } from './store.ts'
 
 const TITLE_CHARS = 80
-
-/** How a run changes the thread before it begins. */
-export interface Intake {
-  /** New user messages and results of page tools. For an edit, the last is the edited message. */
-  added: Message[]
-  /** Results for the calls of an open pause, which the request leaves unanswered. */
-  closing: ToolResultEvent[]
-  /** How many of the newest messages are replaced. `closing` counts among them. */
-  replacedCount: number
-  editedId?: string
-  /** For a retry: the message that the request ends in. */
-  retryFromSeq?: number
-}
 
 /** Throws a `Refusal` for a retry or an edit that would remove a write, or what its client has not seen. */
 export function readIntake(

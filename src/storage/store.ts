@@ -1,11 +1,11 @@
 import type { AssistantMessage } from '@ag-ui/core'
+import type { Message, ToolResultEvent } from '../protocol/events.ts'
 import { hasSentWrite } from '../protocol/retry.ts'
 import { toResultMessage } from '../protocol/transcript.ts'
 import type { SessionStore } from '../run/sessions.ts'
 import { callsCutOff } from './closed-calls.ts'
 import { Database } from './database.ts'
 import { THREAD_FORMAT } from './format.ts'
-import type { Intake } from './intake.ts'
 import { MediaTable } from './media-table.ts'
 import { MessageTable, timestamp } from './message-table.ts'
 import { PauseTable } from './pause-table.ts'
@@ -21,6 +21,19 @@ const EMPTY_BYTES = 11 * PAGE_BYTES
 
 /** What the table `latest_run` holds: one text for each. */
 type Aspect = 'state' | 'events' | 'sessions'
+
+/** How a run changes the thread before it begins. */
+export interface Intake {
+  /** New user messages and results of page tools. For an edit, the last is the edited message. */
+  added: Message[]
+  /** Results for the calls of an open pause, which the request leaves unanswered. */
+  closing: ToolResultEvent[]
+  /** How many of the newest messages are replaced. `closing` counts among them. */
+  replacedCount: number
+  editedId?: string
+  /** For a retry: the message that the request ends in. */
+  retryFromSeq?: number
+}
 
 /** Whether the user approved a call, by its id. */
 export type Decisions = Map<string, boolean>
