@@ -1,4 +1,4 @@
-// Measures /widget.js, and the main thread while a long answer streams into a long chat.
+// Measures the widget's scripts, and the main thread while long answers arrive in a long chat.
 import { gzipSync } from 'node:zlib'
 import type { Browser, Page } from 'playwright-core'
 import { buildWidgetIfStale } from '../scripts/bundle-worker.ts'
@@ -12,7 +12,11 @@ const MESSAGES = 500
 const ANSWER_CHARS = 20_000
 const SECTION = `## A heading
 
-A paragraph with **bold**, _emphasis_, \`code\` and a [link](https://example.com), long enough to wrap.
+A paragraph with **bold**, _emphasis_, \`code\` and a [link](https://example.com), long enough to wrap, with \\(a^2 + b^2\\).
+
+$$
+\\sum_{k=1}^{n} \\frac{x_k}{\\sqrt{1 + r}}
+$$
 
 - A first point
 - A second point
@@ -27,7 +31,22 @@ const answer = 42
 
 `
 
+const fill = (text: string, length = ANSWER_CHARS) => text.repeat(Math.ceil(length / text.length))
+const inPieces = (answer: string) =>
+  (answer.match(/[^]{1,20}/g) ?? []).flatMap((text) => [text, { wait: 5 }])
+
+const HUGE_BLOCKS: Record<string, (length: number) => string> = {
+  list: (length) => fill('- **A** point\n', length),
+  table: (length) =>
+    `| a | b | c | d |\n|-|-|-|-|\n${fill('| One | **two** | 3.5 | four |\n', length)}`,
+  'block of code': (length) =>
+    `\`\`\`ts\n${fill('const a = f(1, "two") // three\n', length)}\`\`\``,
+  paragraph: (length) => fill('Some **bold** words, and `code`. ', length),
+  'paragraph of math': (length) => fill('So \\(x_1^2 + \\frac{a}{b}\\) holds. ', length),
+}
+
 buildWidgetIfStale()
+const { chunks, script } = await import('#widget-script')
 const model = await startModel(() => SECTION)
 const vars = { AUTH: 'none', ALLOWED_ORIGINS: '*', MODEL: 'scripted', MODEL_BASE_URL: model.url }
 const worker = await startWorker({ vars, rateLimit: false, onLog() {} })
@@ -39,8 +58,8 @@ const site = await serve((_, response) => {
 const browser = await launchBrowser()
 
 try {
-  const script = await (await fetch(`${worker.url}/widget.js`)).text()
-  console.log(`/widget.js: ${(gzipSync(script).length / 1024).toFixed(1)} KiB gzipped`)
+  for (const [name, code] of [['widget.js', script], ...chunks] as const)
+    console.log(`${name}: ${(gzipSync(code).length / 1024).toFixed(1)} KiB gzipped`)
 
   const page = await browser.newPage()
   await page.goto(site.url)
@@ -50,27 +69,55 @@ try {
     await page.waitForFunction(
       `chat.shadowRoot.querySelectorAll('.bc-user').length === ${MESSAGES / 2}`,
     )
+    await drawn(page)
   })
 
-  const answer = SECTION.repeat(ANSWER_CHARS / SECTION.length + 1).slice(0, ANSWER_CHARS)
-  const paced = (answer.match(/[^]{1,20}/g) ?? []).flatMap((text) => [text, { wait: 5 }])
   await page.evaluate(`changes = 0
     observer = new MutationObserver((records) => (changes += records.length))
     for (const message of chat.shadowRoot.querySelectorAll('.bc-user, .bc-assistant'))
       observer.observe(message, { subtree: true, childList: true, characterData: true, attributes: true })`)
-  for (const [pace, reply] of Object.entries({ 'in small pieces': paced, 'at once': answer })) {
-    model.script = () => reply
-    await measure(browser, `${ANSWER_CHARS} characters ${pace}`, async () => {
-      await page.evaluate(`chat.send('Go on')`)
-      // Drawing may go on after the last event.
-      await page.waitForTimeout(1000)
-    })
-    if ((await page.evaluate('chat.service.messages.value.at(-1).content')) !== answer)
-      throw new Error('The answer did not arrive whole.')
-  }
+  const mixed = fill(SECTION)
+  await measureAnswer(page, 'code, math and tables, streamed', mixed, inPieces(mixed))
+  await measureAnswer(page, 'code, math and tables, at once', mixed)
+  for (const [name, make] of Object.entries(HUGE_BLOCKS))
+    await measureAnswer(page, `one ${name}, at once`, make(ANSWER_CHARS))
+  const table = HUGE_BLOCKS.table!(ANSWER_CHARS)
+  await measureAnswer(page, 'one table, streamed', table, inPieces(table))
   console.log(`DOM changes in finished messages: ${await page.evaluate('changes')}`)
+
+  // The total time should be about ten times as long, and the longest task no longer.
+  for (const [name, make] of Object.entries(HUGE_BLOCKS)) {
+    for (const length of [ANSWER_CHARS, 10 * ANSWER_CHARS]) {
+      await page.evaluate('chat.initialize({ threadId: undefined }); chat.newChat()')
+      await measureAnswer(page, `one ${name}, in a new chat`, make(length))
+    }
+  }
 } finally {
   await Promise.all([browser, site, worker, model].map((part) => part.close()))
+}
+
+function drawn(page: Page) {
+  return page.waitForFunction(`!chat.shadowRoot.querySelector('[aria-busy=true]')`, null, {
+    polling: 200,
+    timeout: 120_000,
+  })
+}
+
+async function measureAnswer(
+  page: Page,
+  title: string,
+  answer: string,
+  reply: string | ReturnType<typeof inPieces> = answer,
+) {
+  model.script = () => reply
+  await measure(browser, `${answer.length} characters, ${title}`, async () => {
+    await page.evaluate(`chat.send('Go on')`)
+    await drawn(page)
+    // The last frame is still to be painted.
+    await page.waitForTimeout(200)
+  })
+  if ((await page.evaluate('chat.service.messages.value.at(-1).content')) !== answer)
+    throw new Error('The answer did not arrive whole.')
 }
 
 /** Stores the chat through the Worker, as the owner of the page's client key. */
@@ -106,7 +153,8 @@ async function measure(tracer: Browser, title: string, action: () => Promise<unk
   const longest = (clock: 'dur' | 'tdur') =>
     (tasks.reduce((most, task) => Math.max(most, task[clock] ?? 0), 0) / 1000).toFixed(1)
   const over = tasks.filter(({ dur = 0 }) => dur > 50_000).length
+  const cpu = tasks.reduce((sum, { tdur = 0 }) => sum + tdur, 0) / 1000
   console.log(
-    `${title}: longest task ${longest('dur')} ms (${longest('tdur')} ms of CPU); ${over} of ${tasks.length} over 50 ms`,
+    `${title}: ${cpu.toFixed(0)} ms of CPU; longest task ${longest('dur')} ms (${longest('tdur')} ms of CPU); ${over} of ${tasks.length} over 50 ms`,
   )
 }

@@ -37,6 +37,12 @@ export const defaultStrings = {
   reconnecting: 'Reconnecting…',
   paused: 'Waiting for you',
 
+  note: 'Note',
+  tip: 'Tip',
+  important: 'Important',
+  warning: 'Warning',
+  caution: 'Caution',
+
   pastChats: 'Past chats',
   noChats: 'No past chats yet.',
   searchChats: 'Search chats',

@@ -1,33 +1,39 @@
 <script setup lang="ts">
-import type { Token } from 'marked'
-import { computed } from 'vue'
-import { createBlockLexer } from '../markdown/blocks.ts'
-import { renderToken } from '../markdown/render.ts'
+import { onMounted, shallowRef, watch } from 'vue'
+import { MarkdownDocument } from '../markdown/document.ts'
+import { createPartView } from '../markdown/part-view.ts'
+import { adoptStyles } from '../styles.ts'
+import styles from '../styles/markdown.css?inline'
 import CodeBlock from './CodeBlock.vue'
-import { useGradualLimit } from './gradual.ts'
-
-const WEIGHT_PER_FRAME = 400
+import { useWidget } from './context.ts'
+import MathFormula from './MathFormula.vue'
+import { usePace } from './pace.ts'
 
 const props = defineProps<{ text: string; streaming?: boolean }>()
-const lexBlocks = createBlockLexer()
-const blocks = computed(() => lexBlocks(props.text))
-const limit = useGradualLimit(
-  () => blocks.value.reduce((sum, { weight }) => sum + weight, 0),
-  WEIGHT_PER_FRAME,
+const { strings } = useWidget()
+const root = shallowRef<HTMLElement>()
+onMounted(() => adoptStyles(root.value as HTMLElement, styles))
+
+const markdown = new MarkdownDocument()
+const { request, isPending } = usePace(() => markdown.step())
+watch(
+  [() => props.text, () => props.streaming],
+  ([text, streaming]) => {
+    markdown.update(text, streaming)
+    request()
+  },
+  { immediate: true },
 )
 
-function drawnBlocks() {
-  let room = limit.value
-  return blocks.value.filter(({ weight }) => (room -= weight) + weight > 0)
-}
-
-// A component of its own, so that Vue skips each block whose token is unchanged.
-const Block = ({ token }: { token: Token }) => renderToken(token, { codeBlock: CodeBlock })
-Block.props = ['token']
+const PartView = createPartView(markdown, () => ({
+  codeBlock: CodeBlock,
+  formula: MathFormula,
+  strings: strings.value,
+}))
 </script>
 
 <template>
-  <div class="bc-markdown" dir="auto">
-    <Block v-for="(token, index) in drawnBlocks()" :key="index" :token />
+  <div ref="root" class="bc-markdown" :aria-busy="isPending">
+    <PartView v-for="part in markdown.parts" :key="part.from.at" :part />
   </div>
 </template>

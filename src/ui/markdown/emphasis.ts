@@ -1,0 +1,53 @@
+// Decides what each run of `*`, `_` or `~~` means. CommonMark would take the stars of `2*3 + 4*5`
+// for emphasis, and would not take those of `**注意：**请`.
+
+const CJK = /[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{scx=Hangul}\p{sc=Thai}]/u
+const WORD = /[\p{L}\p{N}]/u
+const ENDS_OPERAND = /[\p{L}\p{N}\p{Sc})\]%°]/u
+const STARTS_OPERAND = /[\p{L}\p{N}\p{Sc}(@]/u
+
+/** `text` must be shown as written. `unknown` is left to the Markdown parser. */
+export type Role = 'opens' | 'closes' | 'text' | 'unknown'
+
+/** The role of the run of marks at `at`. Keeps `open`, the runs that are not yet closed. */
+export function readRun(text: string, at: number, run: string, open: string[]): Role {
+  const before = text[at - 1] ?? ' '
+  const rest = text.slice(at + run.length)
+  const after = rest[0] ?? ' '
+  const isStar = run[0] === '*'
+  if (isStar && /\d/.test(before) && /\d/.test(after)) return 'text'
+
+  const mayClose = /\S/.test(before) && !(run[0] === '_' && WORD.test(after))
+  if (mayClose && close(run, open)) return 'closes'
+  if (isStar && isWrittenStar(before, run, rest)) return 'text'
+  if (/\s/.test(after) || run.length > 3 || (run[0] === '_' && WORD.test(before))) return 'unknown'
+  open.push(run)
+  return 'opens'
+}
+
+/** Takes from `open` what `run` closes, and says whether it closed anything. */
+function close(run: string, open: string[]): boolean {
+  const last = open.at(-1) ?? ''
+  if (open.includes(run)) open.length = open.lastIndexOf(run)
+  else if (open.slice(-2).join('') === run) open.length -= 2
+  else if (last.length === 3 && last.startsWith(run)) open[open.length - 1] = last.slice(run.length)
+  else return false
+  return true
+}
+
+/** Whether stars that close nothing are a product, a power, a wildcard or a mask. */
+function isWrittenStar(before: string, run: string, rest: string): boolean {
+  // "COUNT(*)", "*.js", "src/**/a"
+  if (run === '*' && (/^[.,/)]/.test(rest) || /[/.=]/.test(before))) return true
+  if (rest.startsWith('/*') || (before === '/' && rest.startsWith('/'))) return true
+  if (!ENDS_OPERAND.test(before)) return false
+
+  // The run follows a word, so it opens only if what comes next clearly closes it.
+  const [, inside = '', closer, next = ''] = /^([^*\n]*)(\**)(.?)/.exec(rest) ?? []
+  const isSpaceless = CJK.test(before) || CJK.test(rest[0] ?? '')
+  // Chinese and Japanese have no spaces, so there a run that follows a word is the usual case.
+  if (isSpaceless)
+    return run === '*' && (closer !== run || /[\d+=]/.test(next + inside) || /^[^\n]*=/.test(rest))
+  if (run === '*' || closer !== run || /\s$/.test(inside)) return true
+  return STARTS_OPERAND.test(next) && !/^\p{L}{2,}$/u.test(inside)
+}

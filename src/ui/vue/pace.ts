@@ -1,0 +1,58 @@
+import { nextTick, onUnmounted, shallowRef } from 'vue'
+
+/** Script time in one frame, for all answers together. Laying out what it draws takes longer. */
+const BUDGET_MS = 6
+
+const queue = new Set<() => void>()
+let isDraining = false
+let spent = 0
+let nextFrame: Promise<void> | undefined
+
+function renewBudget() {
+  return new Promise<void>((resolve) => {
+    // A hidden tab has no frames.
+    const timer = setTimeout(resolve, 100)
+    // The timer puts the work in a task after the frame's own.
+    requestAnimationFrame(() => setTimeout(() => resolve(clearTimeout(timer))))
+  }).then(() => {
+    spent = 0
+    nextFrame = undefined
+  })
+}
+
+async function drain() {
+  isDraining = true
+  try {
+    // The loop also meets the jobs that are added while it runs.
+    for (const job of queue) {
+      if (spent > BUDGET_MS) await nextFrame
+      await nextTick()
+      nextFrame ??= renewBudget()
+      const start = performance.now()
+      if (queue.delete(job)) job()
+      await nextTick()
+      spent += performance.now() - start
+    }
+  } finally {
+    isDraining = false
+  }
+}
+
+/**
+ * Runs a component's drawing in turn with all the others', a little in each frame, so that no task
+ * is long. `step` does a small piece of work, and returns true if it has more.
+ */
+export function usePace(step: () => boolean | void) {
+  const isPending = shallowRef(false)
+  function job() {
+    if (step()) queue.add(job)
+    else isPending.value = false
+  }
+  function request() {
+    isPending.value = true
+    queue.add(job)
+    if (!isDraining) void drain()
+  }
+  onUnmounted(() => queue.delete(job))
+  return { request, isPending }
+}
