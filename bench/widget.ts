@@ -46,7 +46,6 @@ const HUGE_BLOCKS: Record<string, (length: number) => string> = {
 }
 
 buildWidgetIfStale()
-const { chunks, script } = await import('#widget-script')
 const model = await startModel(() => SECTION)
 const vars = { AUTH: 'none', ALLOWED_ORIGINS: '*', MODEL: 'scripted', MODEL_BASE_URL: model.url }
 const worker = await startWorker({ vars, rateLimit: false, onLog() {} })
@@ -58,10 +57,14 @@ const site = await serve((_, response) => {
 const browser = await launchBrowser()
 
 try {
-  for (const [name, code] of [['widget.js', script], ...chunks] as const)
-    console.log(`${name}: ${(gzipSync(code).length / 1024).toFixed(1)} KiB gzipped`)
-
   const page = await browser.newPage()
+  page.on('response', async (response) => {
+    const path = new URL(response.url()).pathname
+    if (!path.startsWith('/widget')) return
+    console.log(
+      `${path}: ${(gzipSync(await response.body()).length / 1024).toFixed(1)} KiB gzipped`,
+    )
+  })
   await page.goto(site.url)
   await fillThread(page)
   await measure(browser, `Opening a chat of ${MESSAGES} messages`, async () => {

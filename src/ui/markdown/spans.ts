@@ -89,8 +89,8 @@ export function takeSpans(inline: string, isGrowing: boolean): { text: string; s
 
   const ending = text.slice(plainFrom).replace(HALF_WRITTEN, '').replace(HALF_LINK, '$1')
   const closers = open.toReversed().join('')
-  text = text.slice(0, plainFrom) + ending
-  return { text: text.trimEnd() + (closers && EMPTY + closers), spans }
+  text = (text.slice(0, plainFrom) + ending).trimEnd()
+  return { text: text + (closers && padded(closers, 'closes', text.at(-1))), spans }
 }
 
 /** marked wants a letter on the inner side of a run, if there is one on its outer side. */
