@@ -11,6 +11,7 @@ import { busy, type MemoryLease } from '../util/memory.ts'
 import { sseResponse } from '../util/stream.ts'
 import { remotePauses } from './agent-pauses.ts'
 import type { AppContext } from './context.ts'
+import { withStepRecords } from './front-ends/step-records.ts'
 import { readRunRequest } from './input.ts'
 import { networkOf } from './rate-limit.ts'
 import { subjectOf } from './subject.ts'
@@ -40,7 +41,7 @@ export async function runAgent(c: AppContext): Promise<Response> {
   if (cancelledNothing && role !== 'user' && role !== 'tool') throw nothingToRun()
 
   const events = new Queue<RunEvent>()
-  const run = startRun(admitted, host, request.messages.toReversed(), (event) => {
+  const deliver = withStepRecords((event) => {
     if (!isLastEvent(event)) return events.push(event)
     const end = () => {
       events.push(event)
@@ -50,6 +51,7 @@ export async function runAgent(c: AppContext): Promise<Response> {
     if (meter) waitUntil(within(SETTLE_MS, meter.settled, ignore).then(end))
     else end()
   })
+  const run = startRun(admitted, host, request.messages.toReversed(), deliver)
   const stop = superviseRun(c, run, memory.share())
   return sseResponse(encodeEvents(events), {
     leases: [memory.share()],

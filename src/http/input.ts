@@ -10,6 +10,7 @@ import { Refusal } from '../util/errors.ts'
 import { issuePath } from '../util/issues.ts'
 import { readBody } from './body.ts'
 import type { AppContext } from './context.ts'
+import { restoreHistory } from './front-ends/history.ts'
 import { withPins } from './pins.ts'
 import { inputSchema } from './input-schema.ts'
 
@@ -32,7 +33,7 @@ export async function readRunRequest(c: AppContext): Promise<RunRequest> {
   }
 
   const input = check(inputSchema, body, 'invalid_body')
-  const messages = input.messages.filter((message) => 'id' in message)
+  const messages = restoreHistory(input.messages.filter((message) => 'id' in message))
   checkLatestMessage(messages, limits)
   const traceparent = c.req.header('traceparent')
   return {
