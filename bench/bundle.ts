@@ -28,7 +28,7 @@ export interface Bundle {
 
 async function build(entry: string, minify: boolean): Promise<Bundle> {
   const folder = await scratchFolder()
-  const isProduct = /(src\/worker|row-counter)\.ts$/.test(entry)
+  const isProduct = /(src\/worker|row-counter|workers\/operator)\.ts$/.test(entry)
   if (isProduct) buildWidgetIfStale()
   const config = {
     name: 'contestant',

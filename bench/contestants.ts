@@ -53,10 +53,24 @@ const CLIENT_KEY = crypto.randomUUID()
 
 const backchannel: Contestant = {
   ...agUiEvents,
-  entry: ({ countRows }) => (countRows ? 'workers/row-counter.ts' : '../src/worker.ts'),
-  variables: ({ api, jwt, limits }, { jwksUrl }) => ({
+  entry({ countRows, operator }) {
+    if (countRows) return 'workers/row-counter.ts'
+    return operator ? 'workers/operator.ts' : '../src/worker.ts'
+  },
+  variables: ({ api, jwt, limits, operator }, { jwksUrl }) => ({
     MODEL_API: api,
-    AUTH: jwt ? { jwksUrl, ...TOKEN_CLAIMS, pin: { userId: 'sub' } } : 'none',
+    AUTH: jwt
+      ? {
+          jwksUrl,
+          ...TOKEN_CLAIMS,
+          pin: { userId: 'sub' },
+          tenant: operator ? 'userId' : undefined,
+        }
+      : 'none',
+    ...(operator && {
+      ADMIN_KEY: CLIENT_KEY,
+      BUDGETS: { userTokensPerDay: 1e9, tenantTokensPerDay: 1e9 },
+    }),
     ...(limits && { LIMITS: limits }),
   }),
   request: async (job): Promise<RunRequest> => ({

@@ -52,8 +52,8 @@ installPeers()
 console.log(`Medians on ${cpus().length} × ${cpus()[0]?.model}. Lower is better.`)
 await runSection('Against the peers', HEADLINE_ROWS)
 await runSection('Other timings', OTHER_ROWS)
-if (options.rows.includes('widget')) {
+for (const script of ['widget', 'tenant'].filter((name) => options.rows.includes(name))) {
   console.log()
-  const { status } = spawnSync(process.execPath, [here('widget.ts')], { stdio: 'inherit' })
+  const { status } = spawnSync(process.execPath, [here(`${script}.ts`)], { stdio: 'inherit' })
   if (status !== 0) process.exitCode = 1
 }

@@ -2,7 +2,7 @@ import { parseArgs } from 'node:util'
 import { CONTESTANTS } from './contestants.ts'
 import { HEADLINE_ROWS, OTHER_ROWS } from './rows.ts'
 
-const ROWS = [...Object.keys({ ...HEADLINE_ROWS, ...OTHER_ROWS }), 'widget']
+const ROWS = [...Object.keys({ ...HEADLINE_ROWS, ...OTHER_ROWS }), 'widget', 'tenant']
 const NAMES = Object.keys(CONTESTANTS)
 
 const USAGE = `Usage: npm run bench -- [--only row,…] [--contestants name,…] [--samples n] [--profile]

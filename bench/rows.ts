@@ -139,6 +139,15 @@ const besideAgent = (title: string, storedMessages: number): Row => ({
   metrics: [firstToken(target.overBaseline(10)), cpu()],
 })
 
+const withBudgets = (title: string, storedMessages?: number): Row => ({
+  title: `${title} with budgets and all hooks; the baseline has none`,
+  workload: { jwt: true, operator: true, storedMessages },
+  baseline: { operator: false },
+  against: ['baseline'],
+  metrics: [firstToken(target.NEAR_BASELINE), cpu()],
+  samples: 15,
+})
+
 const writes = (title: string, workload: Partial<Workload>, tenth: Partial<Workload>) => ({
   title,
   workload: { ...workload, countRows: true },
@@ -184,6 +193,8 @@ export const OTHER_ROWS: Record<string, Row> = {
   },
   'thread-new': besideAgent('A new thread', 0),
   'thread-existing': besideAgent('A thread of 10 messages', 10),
+  budgets: withBudgets('A run on /agent'),
+  'budgets-thread': withBudgets('A run on a thread', 10),
   'writes-burst': {
     ...writes(
       '1,000 tokens in a burst, on a new thread',

@@ -32,4 +32,8 @@ export const timesTenth = (factor: number): Target => ({
 })
 
 export const NEAR_FLOOR: Target = { text: 'floor + 10%', limit: ({ floor }) => floor * 1.1 }
+export const NEAR_BASELINE: Target = {
+  text: 'baseline + 10%',
+  limit: ({ baseline }) => baseline * 1.1,
+}
 export const BEST_PEER: Target = { text: 'best peer', limit: ({ bestPeer }) => bestPeer }

@@ -29,6 +29,8 @@ export interface Workload {
   runsAtOnce: number
   // The rest are for Backchannel alone.
   jwt?: boolean
+  /** With `jwt`: a tenant, both budgets, an admin key and every hook. */
+  operator?: boolean
   limits?: Record<string, number>
   /** Runs in a thread that already holds this many messages. */
   storedMessages?: number
