@@ -1,5 +1,6 @@
 import * as z from 'zod'
 import { isRecord } from '../util/json.ts'
+import { translateOAuth } from './oauth.ts'
 import { invalidSetting, listOf, parseSetting, unwrap } from './parse.ts'
 
 // People paste the mcp.json of their editor. Each editor has its own words for the same things.
@@ -11,17 +12,7 @@ const TYPE_KEYS = ['type', 'transport', 'transportType']
 const DENY_KEYS = ['excludeTools', 'disabledTools']
 /** An editor's user may trust a tool with their own data. That does not speak for your users. */
 const APPROVAL_KEYS = ['autoApprove', 'alwaysAllow', 'trust']
-const OWN_KEYS = [
-  'description',
-  'gallery',
-  'version',
-  'dev',
-  'env',
-  'timeout',
-  'alwaysLoad',
-  'source',
-  'enabled',
-]
+const OWN_KEYS = ['gallery', 'version', 'dev', 'env', 'timeout', 'alwaysLoad', 'source', 'enabled']
 const TRANSLATED = new Set(
   [URL_KEYS, TYPE_KEYS, 'includeTools', DENY_KEYS, APPROVAL_KEYS, OWN_KEYS].flat(),
 )
@@ -55,7 +46,12 @@ export function translateEntry(setting: string, entry: Entry): Entry {
   const urls = new Set(URL_KEYS.flatMap((key) => entry[key] ?? []))
   if (urls.size > 1) throw invalidSetting(setting, 'has two different URLs; keep one, as "url"')
   const ours = Object.entries(entry).filter(([key]) => !TRANSLATED.has(key))
-  return { ...Object.fromEntries(ours), url: [...urls][0], tools: toolsOf(setting, entry) }
+  return {
+    ...Object.fromEntries(ours),
+    ...translateOAuth(entry),
+    url: [...urls][0],
+    tools: toolsOf(setting, entry),
+  }
 }
 
 function toolsOf(setting: string, entry: Entry): unknown {
@@ -77,10 +73,10 @@ function checkSupported(setting: string, entry: Entry): void {
       'has a "command", which a Worker cannot run; give the "url" of a remote server',
     )
   }
-  if (entry.oauth || entry.headersHelper || isRecord(entry.auth)) {
+  if (entry.headersHelper) {
     throw invalidSetting(
       setting,
-      'signs in by OAuth or a script, which a Worker cannot do; give "headers", or "auth": "user"',
+      'signs in by a script, which a Worker cannot run; give "headers", or set "auth"',
     )
   }
   for (const key of TYPE_KEYS) {

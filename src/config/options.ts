@@ -64,14 +64,32 @@ export interface McpServerOptions {
   url: string
   /** Sent with each request. */
   headers?: Record<string, string>
-  /** `'user'` sends the caller's own bearer token. */
-  auth?: 'user'
+  /**
+   * `'user'` sends the caller's own bearer token. With `'oauth'` each user connects their own
+   * account, and with `'client_credentials'` the service has one.
+   */
+  auth?: 'user' | 'oauth' | 'client_credentials'
+  /** The service's client at the server's issuer. Without `clientId`, it registers itself. */
+  oauth?: {
+    clientId?: string
+    clientSecret?: string
+    /** PKCS #8 in PEM, in place of a secret. */
+    privateKey?: string
+    /** By default, what the server asks for. */
+    scope?: string | string[]
+    /** The only issuer to sign in at. By default, whichever the server names. */
+    issuer?: string
+  }
+  /** Tells the model and the user what a server that is not yet connected is for. */
+  description?: string
+  /** Gives the model the server's own instructions. */
+  instructions?: boolean
   /** The name of a service binding to reach it through. */
   binding?: string
   /** The tools to offer, by name or `*` pattern. `deny` wins. By default, all. */
   tools?: { allow?: string[]; deny?: string[]; always?: string[] }
   /** The fields that it gets (by default, all), and those without which it offers no tools. */
-  metadata?: { allow?: string[]; require?: string[] }
+  metadata?: { allow?: string[] | '*'; require?: string[] }
   /** Which calls wait for the user. In a map from names or patterns, the first match wins. */
   approval?: ApprovalMode | Record<string, ApprovalMode>
   /** Lets the model list and read its resources. */

@@ -4,6 +4,7 @@ import { isDisabled, serverEntries, SERVERS_SHAPE } from './editors.ts'
 import { toolPatterns, translateEntry } from './editors.ts'
 import { readJson } from './json.ts'
 import { mention } from './names.ts'
+import { checkOAuth, oauthSchema } from './oauth.ts'
 import type { Variables } from './parse.ts'
 import { fieldName, headerRecord, headerValue, httpUrl, invalidSetting, listOf } from './parse.ts'
 import { numeric, parseSetting, settingsObject, unwrap } from './parse.ts'
@@ -11,6 +12,11 @@ import { fillSecrets } from './secrets.ts'
 
 const toolNames = toolPatterns.optional()
 const fieldNames = listOf(fieldName).optional()
+/** `"*"` is all fields, as is no list at all. A server that uses OAuth has to say so. */
+const allowedFields = z.preprocess(
+  (value) => (String(value).trim() === '*' ? undefined : value),
+  fieldNames,
+)
 
 const mode = z.enum(['writes', 'always', 'never'])
 const approval = z.union(
@@ -21,10 +27,13 @@ const approval = z.union(
 const serverSchema = settingsObject({
   url: httpUrl.transform((url) => url.href),
   headers: z.record(headerRecord.keyType, headerValue).default({}),
-  auth: z.literal('user').optional(),
+  auth: z.enum(['user', 'oauth', 'client_credentials']).optional(),
+  oauth: oauthSchema.optional(),
+  description: z.string().trim().optional().catch(undefined),
+  instructions: z.boolean().default(false),
   binding: z.string().trim().optional(),
   tools: settingsObject({ allow: toolNames, deny: toolNames, always: toolNames }).default({}),
-  metadata: settingsObject({ allow: fieldNames, require: fieldNames }).default({}),
+  metadata: settingsObject({ allow: allowedFields, require: fieldNames }).default({}),
   approval: approval.default('writes'),
   resources: z.boolean().default(false),
   toolsTtlSeconds: numeric(z.number().nonnegative()).optional(),
@@ -51,19 +60,19 @@ export function readServers(value: unknown, env: Variables, secrets: boolean): S
     const filled = withSecrets(translateEntry(setting, entry), fill)
     const server = parseSetting(setting, serverSchema, filled)
     checkConflicts(setting, server)
+    const hasMetadataAllow = isRecord(entry.metadata) && entry.metadata.allow !== undefined
+    checkOAuth(setting, server, hasMetadataAllow, env)
     return [{ ...server, name, service: findService(setting, server.binding, env) }]
   })
 }
 
 function withSecrets(entry: Record<string, unknown>, fill: (text: unknown) => unknown) {
-  const { url, headers } = entry
-  return {
-    ...entry,
-    url: fill(url),
-    headers: isRecord(headers)
-      ? Object.fromEntries(Object.entries(headers).map(([key, text]) => [key, fill(text)]))
-      : headers,
-  }
+  const { url, headers, oauth } = entry
+  const fillEach = (value: unknown) =>
+    isRecord(value)
+      ? Object.fromEntries(Object.entries(value).map(([key, text]) => [key, fill(text)]))
+      : value
+  return { ...entry, url: fill(url), headers: fillEach(headers), oauth: fillEach(oauth) }
 }
 
 function checkConflicts(setting: string, server: z.output<typeof serverSchema>): void {

@@ -10,6 +10,7 @@ import { ignore, Queue, within } from '../util/async.ts'
 import { busy, type MemoryLease } from '../util/memory.ts'
 import { sseResponse } from '../util/stream.ts'
 import { remotePauses } from './agent-pauses.ts'
+import { connectionsOf } from './connection-routes.ts'
 import type { AppContext } from './context.ts'
 import { withStepRecords } from './front-ends/step-records.ts'
 import { readRunRequest } from './input.ts'
@@ -34,7 +35,8 @@ export async function runAgent(c: AppContext): Promise<Response> {
     openMeter(config, { user, network: networkOf(c) }, report),
   ])
   const request = { ...posted, messages }
-  const host = { config, memory, meter, pauses: remotePauses(c, threadId, subject), waitUntil }
+  const pauses = remotePauses(c, threadId, subject)
+  const host = { config, memory, meter, pauses, connections: connectionsOf(c), waitUntil }
   const admitted = await admitRun(request, host)
   const cancelledNothing = request.resume.length > 0 && admitted.resumed.length === 0
   const role = request.messages.at(-1)?.role

@@ -9,9 +9,11 @@ import { Refusal } from '../util/errors.ts'
 import { adminRoutes } from './admin-routes.ts'
 import { runAgent } from './agent-route.ts'
 import { discardBody } from './body.ts'
+import { connectionRoutes } from './connection-routes.ts'
 import type { AppEnv } from './context.ts'
 import { checkOrigin, identifyCaller, leaseMemory } from './guards.ts'
 import { ownerOf } from './identity.ts'
+import { oauthRoutes } from './oauth-routes.ts'
 import { limitRate } from './rate-limit.ts'
 import { showStatus } from './status-route.ts'
 import { threadRoutes } from './thread-routes.ts'
@@ -60,12 +62,15 @@ export function createApp<Env extends object = Record<string, unknown>>(
       return next()
     })
     .route('/admin', adminRoutes)
+    .route('/oauth', oauthRoutes)
     .use(checkOrigin)
     .post('/agent', identifyCaller, limitRate('runs'), leaseMemory, runAgent)
     .get('/status', identifyCaller, limitRate('status checks'), showStatus)
     .get('/owner', identifyCaller, async (c) =>
       c.json({ owner: await ownerOf(c.var.caller) }, 200, { 'Cache-Control': 'no-store' }),
     )
+    .use('/connections/*', identifyCaller)
+    .route('/connections', connectionRoutes)
     .use('/threads/*', identifyCaller)
     .route('/threads', threadRoutes)
     .notFound(() => new Refusal(404, 'not_found', 'No such route.').toResponse())

@@ -18,6 +18,8 @@ const COUNTERS = {
   stops: 2,
   'media reads': 10,
   changes: 10,
+  'sign-ins': 1,
+  'connection checks': 3,
 }
 
 /** The `RATE_LIMIT` binding, if there is one. */

@@ -1,5 +1,6 @@
 import { reportError } from '../run/report.ts'
 import { serverStatuses } from '../tools/mcp/status.ts'
+import { connectionsOf } from './connection-routes.ts'
 import type { AppContext } from './context.ts'
 import { rateLimiterOf } from './rate-limit.ts'
 
@@ -12,7 +13,7 @@ export async function showStatus(c: AppContext): Promise<Response> {
   const settings = await config.settingsFor(caller.user)
   const servers = await serverStatuses(
     settings.servers,
-    { userToken: caller.token },
+    { userToken: caller.token, connections: connectionsOf(c) },
     {
       limits: config.limits(),
       signal: c.req.raw.signal,

@@ -6,6 +6,7 @@ import { callAccount, holdingsOf } from './accounts.ts'
 import { callObject } from './bindings.ts'
 import { askThread, encodeCommand } from './commands.ts'
 import type { Place, Scope } from './holding-table.ts'
+import { eraseConnections } from './connection-store.ts'
 
 const THREADS_AT_ONCE = 10
 
@@ -23,6 +24,7 @@ export async function erasePlace(
   config: Config,
   { kind, name: owner, threadId }: Place,
 ): Promise<void> {
+  if (kind === 'connections') await eraseConnections(config, owner)
   if (kind === 'pauses')
     await callObject(config, 'PAUSES', { owner, threadId }, (pauses) => pauses.erase())
   for (let hasMore = kind === 'threads'; hasMore;)

@@ -12,6 +12,7 @@ import type { MemoryLease } from '../util/memory.ts'
 import { admit, screen } from './admission.ts'
 import { callsCutOff, callsInPause, reportClosed } from './closed-calls.ts'
 import { noSuchThread, type Caller, type RunCommand } from './commands.ts'
+import { connectionStoreOf } from './connection-store.ts'
 import { EventLog } from './event-log.ts'
 import { bringsNothing, titleOf } from './intake.ts'
 import { alarmTime, expiryOf } from './lifetime.ts'
@@ -177,7 +178,8 @@ export class ThreadRunner {
     const { onToolCall, onRunEnd } = this.#config.options
     const ids = { owner, threadId, runId }
     const previous = this.latestRun()
-    const host = this.#host(memory)
+    const connections = connectionStoreOf(this.#config, command.request, owner)
+    const host = { ...this.#host(memory), connections }
     const report = this.reporterFor(ids)
     const gate = { store, listing: this.#listing, previous, host, memory, signal, report }
     const { intake, admitted, meter, footprint, askedForRoom } = await admit(command, gate)

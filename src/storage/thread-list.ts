@@ -5,6 +5,7 @@ import { streamResponse } from '../util/stream.ts'
 import { Account } from './account.ts'
 import { register } from './accounts.ts'
 import { askThread, encodeCommand } from './commands.ts'
+import { Connections } from './connections.ts'
 import { Database } from './database.ts'
 import { eraseThreads } from './erasure.ts'
 import { exportThreads } from './export.ts'
@@ -42,10 +43,16 @@ export class ThreadList extends DurableObject<object> implements ListApi {
   /** Bytes that threads are about to store, so that requests which race cannot all fit. */
   readonly #reserved = new Map<string, { bytes: number; until: number }>()
   #account: Account | undefined
+  #connections: Connections | undefined
 
   /** Accounts share this class so that they need no binding of their own. */
   get account(): Account {
     return (this.#account ??= new Account(this.ctx.storage, this.#config))
+  }
+
+  /** As do the connections of a user. */
+  get connections(): Connections {
+    return (this.#connections ??= new Connections(this.ctx, this.#config.env))
   }
 
   async touch(id: string, title: string, time: number, bytes = 0, visit?: Visit): Promise<number> {

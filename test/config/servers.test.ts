@@ -71,6 +71,39 @@ test.each([
   expect(servers[0].tools).toEqual(tools)
 })
 
+const TOKEN_KEY = 'k'.repeat(32)
+
+test.each([
+  ['ours', { auth: 'oauth', oauth: { clientId: '7', clientSecret: '${SECRET}', scope: 'a b' } }],
+  ['Cursor', { auth: { CLIENT_ID: '7', CLIENT_SECRET: '${env:SECRET}', scopes: ['a', 'b'] } }],
+  [
+    'Claude Code',
+    { oauth: { clientId: 7, clientSecret: ' s ', scopes: 'a b', callbackPort: 8080 } },
+  ],
+  [
+    'Gemini CLI',
+    {
+      oauth: { enabled: true, clientId: '7', clientSecret: 's', scopes: ['a', 'b'], tokenUrl: url },
+    },
+  ],
+])('OAuth keys are read in the words of %s', async (_, keys) => {
+  const MCP_SERVERS = { crm: { url, metadata: { allow: '*' }, ...keys } }
+  const [server] = (await read({ MCP_SERVERS, TOKEN_KEY, SECRET: 's' })).servers
+  expect([server.auth, server.oauth, server.metadata.allow]).toEqual([
+    'oauth',
+    { clientId: '7', clientSecret: 's', scope: 'a b' },
+    undefined,
+  ])
+})
+
+test.each([
+  [undefined, 'TOKEN_KEY is not set'],
+  ['hunter', 'TOKEN_KEY is too short'],
+])('a server with OAuth is refused with a TOKEN_KEY of %s', async (TOKEN_KEY, problem) => {
+  const MCP_SERVERS = { crm: { url, auth: 'oauth', metadata: { allow: [] } } }
+  expect(await complaint({ MCP_SERVERS, TOKEN_KEY })).toContain(problem)
+})
+
 test.each(['mcp', 'servers', 'inputs'])('a server may be named %s', async (name) => {
   for (const MCP_SERVERS of [{ [name]: { url } }, { mcpServers: { [name]: { url } } }])
     expect((await read({ MCP_SERVERS })).servers).toMatchObject([{ name, url }])
@@ -93,7 +126,18 @@ test.each([
   [{ type: 'sse' }, '.type must be "http"'],
   [{ oauth: { clientId: 'hunter' } }, ' signs in by OAuth'],
   [{ auth: { CLIENT_ID: 'hunter' } }, ' signs in by OAuth'],
-  [{ headersHelper: 'hunter.sh' }, ' signs in by OAuth or a script'],
+  [{ headersHelper: 'hunter.sh' }, ' signs in by a script'],
+  [
+    { auth: 'oauth', metadata: { allow: [] }, oauth: { clientSecret: 'hunter' } },
+    ' needs "oauth.clientId" too',
+  ],
+  [{ auth: 'client_credentials', oauth: { clientId: 'hunter' } }, ' needs "oauth.clientId", and'],
+  [{ auth: 'user', oauth: {} }, ' cannot have both "oauth" and'],
+  [
+    { oauth: { clientId: 'a', privateKey: 'hunter' } },
+    '.oauth.privateKey is invalid: expected a key',
+  ],
+  [{ oauth: { clientID: 'hunter' } }, '.oauth is invalid: unknown key "clientID"'],
   [{ url: undefined }, '.url is not set'],
   [{ url: undefined, uri: url }, ' is invalid: unknown key "uri"; the keys are url, '],
   [{ serverUrl: 'https://hunter.test' }, ' has two different URLs'],

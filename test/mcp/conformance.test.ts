@@ -1,41 +1,17 @@
-import { execFile } from 'node:child_process'
-import { mkdtempSync, globSync, readFileSync, rmSync } from 'node:fs'
-import { tmpdir } from 'node:os'
-import { join } from 'node:path'
-import { text } from 'node:stream/consumers'
-import { fileURLToPath } from 'node:url'
-import { expect, onTestFinished, test } from 'vitest'
-import { closeAfterwards, serve } from '../support/index.ts'
+import { expect, test } from 'vitest'
+import { runConformance } from './conformance-runner.ts'
 import { startRig } from './rig.ts'
 
 const { connect } = await startRig()
-const RUNNER = fileURLToPath(import.meta.resolve('@modelcontextprotocol/conformance/dist/index.js'))
 
 /** Runs a scenario with the Worker as its client, and returns the run and the runner's verdicts. */
 async function runScenario(scenario, calls) {
-  let run
-  const relay = await serve(async (request, response) => {
-    const url = (await text(request)).replace('localhost', '127.0.0.1')
-    run = await connect({ s: { url, settings: { approval: 'never' } } }).run(calls)
-    response.end()
-  })
-  closeAfterwards(relay)
-  const folder = mkdtempSync(join(tmpdir(), 'conformance-'))
-  onTestFinished(() => rmSync(folder, { recursive: true }))
-
-  const command = `"${process.execPath}" conformance-client.ts ${relay.url}`
-  const args = ['client', '--scenario', scenario, '--command', command, '--output-dir', folder]
-  const options = { cwd: import.meta.dirname, timeout: 25_000 }
-  await new Promise((ended) =>
-    execFile(
-      process.execPath,
-      ['--import', './conformance-loopback.ts', RUNNER, ...args],
-      options,
-      ended,
-    ),
+  const outcomeOf = await runConformance(['--scenario', scenario], ({ url }) =>
+    connect({
+      s: { url: url.replace('localhost', '127.0.0.1'), settings: { approval: 'never' } },
+    }).run(calls),
   )
-  const checks = JSON.parse(readFileSync(globSync(`${folder}/*/checks.json`)[0], 'utf8'))
-  const verdicts = checks.flatMap(({ id, status }) => (status === 'INFO' ? [] : [[id, status]]))
+  const { run, verdicts } = await outcomeOf(scenario)
   return { run, verdicts: Object.fromEntries(verdicts) }
 }
 

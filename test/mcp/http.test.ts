@@ -48,9 +48,8 @@ describe.each(MCP_KINDS)('a %s server', (kind) => {
   })
 })
 
-test('a tool that asks for URL elicitation after its work is not said to have done none', async () => {
-  const params = { mode: 'url', message: 'Confirm', url: 'https://pay.test' }
-  const inputRequests = { confirm: { method: 'elicitation/create', params } }
+test('a tool that asks for an undeclared capability after its work is not said to have done none', async () => {
+  const inputRequests = { where: { method: 'roots/list' } }
   const tools = { pay: { run: () => ({ resultType: 'input_required', inputRequests }) } }
   const { server, run } = await withServer({ tools })
   expect((await run(['s__pay'])).results[0].content).toMatch(/HTTP 400.*may have run/)

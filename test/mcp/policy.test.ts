@@ -132,6 +132,19 @@ test("deny covers the resource tools too, and an editor's auto-approval waives n
   expect([offered(), server.calls]).toEqual([['s__save'], []])
 })
 
+test.each([true, undefined])(
+  "with instructions: %s, the model gets a server's own",
+  async (instructions) => {
+    const found = { supportedVersions: ['2026-07-28'], capabilities: { tools: {} } }
+    const fault = resultOf('server/discover', { ...found, instructions: 'Search first.' })
+    const { run } = await withServer({ fault, settings: { instructions } })
+    for (const route of ROUTES) {
+      await run([], { route })
+      expect(model.requests.at(-1).raw.includes('Search first.')).toBe(Boolean(instructions))
+    }
+  },
+)
+
 test('a modern server gets the arguments that it asks for as headers too', async () => {
   const properties = { region: { type: 'string', 'x-mcp-header': 'Region' } }
   const { server, run } = await withServer({

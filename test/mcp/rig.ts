@@ -21,7 +21,7 @@ type Servers = Record<string, { url: string; settings?: object }>
 /** One Worker for a file's tests, each of which brings its own servers. */
 export async function startRig(LIMITS: object = {}, worker = 'rig.worker.ts') {
   const entry = new URL(worker, import.meta.url)
-  const vars = { LIMITS, AUTH: undefined }
+  const vars = { LIMITS, AUTH: undefined, TOKEN_KEY: 'k'.repeat(32) }
   const stack = await support.startStack({ entry, script: callAsPrompted, vars })
 
   function connect(servers: Servers, defaults: RunOptions = {}) {

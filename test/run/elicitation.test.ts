@@ -146,6 +146,27 @@ describe.each(ROUTES)('elicitation through /%s', (route) => {
     ])
   })
 
+  test('shows a page to visit, and passes on only that the user went', async () => {
+    const visit = (url) => ({
+      pay: { method: 'elicitation/create', params: { mode: 'url', message: 'Pay here', url } },
+    })
+    asking([visit('https://pay.test/7')])
+    const chat = await pause()
+    expect(chat.interrupts).toMatchObject([
+      { reason: 'url_required', message: 'Pay here', metadata: { url: 'https://pay.test/7' } },
+    ])
+    const run = await chat.run({ resume: [resolve(chat.interrupt, { card: '4242' })] })
+    expect([outcomes(run), sent()[1].inputResponses]).toEqual([
+      ['Booked'],
+      { pay: { action: 'accept' } },
+    ])
+
+    for (const url of ['http://pay.test/7', 'javascript:alert(1)', 'https://bank.test@pay.test']) {
+      asking([visit(url)])
+      expect(outcomes((await pause()).paused)).toEqual(['server_error'])
+    }
+  })
+
   test('needs no user for a requestState alone', async () => {
     asking([undefined])
     const { paused } = await pause()

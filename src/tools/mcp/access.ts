@@ -5,6 +5,8 @@ export interface AccessToken {
   value: string
   /** The same for all the tokens that come from one consent. */
   grantId: string
+  /** Whether the server has asked for more than this consent gives. */
+  wantsMore: boolean
 }
 
 /** The accounts that one user has connected. */
@@ -27,4 +29,14 @@ export interface Access {
   userToken: string | undefined
   /** For servers with `auth: "oauth"`. Absent for a caller with neither a user nor a client key. */
   connections?: ConnectionStore
+}
+
+/** Gets the tokens for a server that uses OAuth. */
+export interface Credentials {
+  /** Callers with the same identity share a tool list. `undefined` if the user has yet to connect. */
+  identity(): Promise<string | undefined>
+  /** Rejects with a `TokenError`, or with `AuthorizationRequired` if it is the user who must act. */
+  token(): Promise<string>
+  /** Told of a 401 or 403. Resolves to whether the request is worth sending again, or rejects as `token()`. */
+  onChallenge(response: Response, rejected: string, isRetry: boolean): Promise<boolean>
 }

@@ -23,6 +23,8 @@ export interface CacheEntry {
 
 export interface Failure {
   fault: ServerFault
+  /** Whether OAuth would help: the server asks for it, or for more of it. */
+  wantsOAuth?: boolean
   failedAt: number
   /** How long the attempt took. */
   tookMs: number

@@ -7,7 +7,7 @@ import type { Invocation } from '../source.ts'
 import type { Session } from './client.ts'
 import type { Connection } from './connection.ts'
 import type { McpContext } from './context.ts'
-import { McpError, toCallError } from './errors.ts'
+import { AuthorizationRequired, McpError, toCallError } from './errors.ts'
 import type { SessionKeeper } from './saved-session.ts'
 
 /** After a first burst, one report in each gap is passed on. */
@@ -48,7 +48,7 @@ export class Call {
     return this.#controller.signal
   }
 
-  /** Rejects with a `CallError`. */
+  /** Rejects with a `CallError`, or with `AuthorizationRequired` if the call can wait for that. */
   async run<T>(work: () => Promise<T>): Promise<T> {
     const { connection, keeper, invocation } = this.#setup
     invocation.signal.throwIfAborted()
@@ -58,6 +58,7 @@ export class Call {
     try {
       return await work()
     } catch (error) {
+      if (error instanceof AuthorizationRequired && this.#delivered === 0) throw error
       // A call that comes with the user's input was sent once before, to ask for it.
       throw toCallError(error, this.#delivered > 0 || Boolean(invocation.input))
     } finally {
@@ -79,6 +80,9 @@ export class Call {
     const timeOut = () => this.#controller.abort(new McpError('timeout'))
     this.#deadline ??= setTimeout(timeOut, toolSeconds * 1000)
     try {
+      // First, so that a call is not counted as sent while it waits for a token.
+      const { credentials } = connection.target
+      if (credentials) await unlessAborted(credentials.token(), signal)
       const _meta = described && (await unlessAborted(invocation.meta(described), signal))
       const buildInSession = (session: Session) => {
         this.#session = session

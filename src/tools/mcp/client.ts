@@ -3,13 +3,16 @@ import type { DiscoverResult, Request, RequestOptions } from '@modelcontextproto
 import * as z from 'zod'
 import { unlessAborted } from '../../util/async.ts'
 import { McpError } from './errors.ts'
-import { CLIENT_INFO, type SessionHeaders } from './http.ts'
+import type { SessionHeaders } from './http.ts'
+import { CLIENT_INFO } from './identity.ts'
 import { HttpTransport, type TransportOptions } from './transport.ts'
 
 // The only file that makes SDK clients. Each lives for one request: a client cannot be shared
 // between a Worker's requests, and what a handshake found out is plain data that can.
 
 const MODERN_VERSION = '2026-07-28'
+
+const INSTRUCTIONS_TTL_MS = 10 * 60 * 1000
 
 export const anyResult = z.looseObject({})
 
@@ -20,7 +23,9 @@ export interface ServerProtocol {
   hasSessions: boolean
   /** Present for a modern server, and only then. */
   discover?: DiscoverResult
-  /** When to ask a legacy server again whether it speaks the modern revision. */
+  /** Kept only if the server's `instructions` setting is on. */
+  instructions?: string
+  /** When to repeat the handshake, for a newer revision or newer instructions. */
   recheckAt?: number
   /** How many times in a row it has failed to say so one way or the other. */
   failedChecks?: number
@@ -67,7 +72,7 @@ export function sendRequest<T>(
 
 function modernClient(): Client {
   return new Client(CLIENT_INFO, {
-    capabilities: { elicitation: { form: {} } },
+    capabilities: { elicitation: { form: {}, url: {} } },
     versionNegotiation: { mode: { pin: MODERN_VERSION } },
   })
 }
@@ -87,7 +92,10 @@ function handshake(
       version: client.getNegotiatedProtocolVersion()!,
       hasTools: Boolean(client.getServerCapabilities()?.tools),
       hasSessions: Boolean(options.session.id),
-      // Without the rest, such as instructions, which can be long and are not used.
+      ...(options.target.instructions && {
+        instructions: client.getInstructions(),
+        recheckAt: Date.now() + INSTRUCTIONS_TTL_MS,
+      }),
       discover: found && {
         supportedVersions: found.supportedVersions,
         capabilities: found.capabilities,

@@ -1,10 +1,9 @@
-import type { ServerFault } from '../../protocol/codes.ts'
 import { within } from '../../util/async.ts'
 import { ReplyMemory } from '../memory.ts'
 import { cache, type CacheEntry, type Failure } from './cache.ts'
 import { Connection } from './connection.ts'
 import type { DiscoveryContext } from './context.ts'
-import { faultOf, McpError } from './errors.ts'
+import { AuthorizationRequired, faultOf, McpError, wantsOAuth } from './errors.ts'
 import { listTools, type Listing } from './listing.ts'
 import type { Target } from './target.ts'
 
@@ -61,11 +60,11 @@ export async function refresh(
   } catch (error) {
     // A user who leaves says nothing about the server.
     context.signal.throwIfAborted()
-    context.report(error)
+    if (!(error instanceof AuthorizationRequired)) context.report(error)
     // A call to this server now begins with a handshake, so none is sent to one that is down.
     connection.reset()
     const latest = cache.peek(cacheKey)
-    entry = afterFailure(latest, faultOf(error), startedAt)
+    entry = afterFailure(latest, error, startedAt)
     // Another run has listed in the meantime, and its word stands for those that follow.
     if (entry.listing && latest !== before && !latest?.failure) return entry
   } finally {
@@ -99,15 +98,18 @@ function isRecheckDue({ protocol }: CacheEntry): boolean {
 
 function afterFailure(
   entry: CacheEntry | undefined,
-  fault: ServerFault,
+  error: unknown,
   startedAt: number,
 ): CacheEntry {
   const now = Date.now()
+  const fault = faultOf(error)
   const wasWorking = entry?.listing && !entry.failure
   const retryAt = wasWorking ? now : now + PROBE_GAP_MS
   const failure = { fault, failedAt: now, tookMs: now - startedAt, retryAt }
   // A caller who has lost access must not go on seeing the tools.
-  return fault === 'unauthorized' ? { failure } : { ...entry, failure }
+  return fault === 'unauthorized'
+    ? { failure: { ...failure, wantsOAuth: wantsOAuth(error) } }
+    : { ...entry, failure }
 }
 
 async function listInTime(connection: Connection, context: DiscoveryContext): Promise<Listing> {

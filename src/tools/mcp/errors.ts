@@ -40,8 +40,23 @@ export class HttpError extends McpError {
   }
 }
 
-export function timeOut(): never {
-  throw new McpError('timeout')
+/** No token could be had for a request, so it was not sent, or not sent again. */
+export class TokenError extends McpError {
+  override readonly name: string = 'TokenError'
+
+  constructor(options?: ErrorOptions, fault: ServerFault = 'unreachable') {
+    super(fault, options)
+    this.message = "No token could be had from the server's issuer."
+  }
+}
+
+/** The user has to connect their account, or to grant it more scope. */
+export class AuthorizationRequired extends TokenError {
+  override readonly name = 'AuthorizationRequired'
+
+  constructor() {
+    super(undefined, 'unauthorized')
+  }
 }
 
 export function httpStatusOf(error: unknown): number | undefined {
@@ -59,10 +74,15 @@ export function isHeaderMismatch(error: unknown): boolean {
 
 /** Whether the reply alone proves that no handler ran. A bare 400, 403 or 404 can come after one. */
 export function provesNotRun(error: unknown): boolean {
-  if (!(error instanceof HttpError)) return false
+  if (!(error instanceof HttpError)) return error instanceof TokenError
   const { status, headers } = error.response
   if (status === 403) return headers.has('WWW-Authenticate')
   return [307, 308, 401, 405].includes(status) || BEFORE_DISPATCH.includes(error.rpcCode ?? 0)
+}
+
+export function wantsOAuth(error: unknown): boolean {
+  if (!(error instanceof HttpError)) return error instanceof AuthorizationRequired
+  return /resource_metadata=/.test(error.response.headers.get('WWW-Authenticate') ?? '')
 }
 
 export function faultOf(error: unknown): ServerFault {

@@ -3,11 +3,9 @@ import { isRecord, parseObject } from '../../util/json.ts'
 import { readText } from '../../util/stream.ts'
 import { updateCookies, type Cookies } from './cookies.ts'
 import { HttpError, McpError } from './errors.ts'
+import { USER_AGENT } from './identity.ts'
 import type { Target } from './target.ts'
 
-export const CLIENT_INFO = { name: 'backchannel', version: '0.1.0' }
-/** A Worker's `fetch` sends none, and many firewalls refuse a request without one. */
-const USER_AGENT = `${CLIENT_INFO.name}/${CLIENT_INFO.version}`
 const MAX_REDIRECTS = 5
 const ERROR_BODY = { maxBytes: 65_536, waitMs: 1000 }
 const DELETE_MS = 5000
@@ -34,6 +32,21 @@ export async function fetchServer(
   session: SessionHeaders,
   request: HttpRequest,
 ): Promise<Response> {
+  const { credentials } = target
+  if (!credentials) return follow(target, session, request)
+  for (let isRetry = false; ; isRetry = true) {
+    const token = await credentials.token()
+    const headers = { ...request.headers, Authorization: `Bearer ${token}` }
+    try {
+      return await follow(target, session, { ...request, headers })
+    } catch (error) {
+      if (!(error instanceof HttpError) || error.fault !== 'unauthorized') throw error
+      if (!(await credentials.onChallenge(error.response, token, isRetry))) throw error
+    }
+  }
+}
+
+async function follow(target: Target, session: SessionHeaders, request: HttpRequest) {
   let url = target.url
   for (let redirects = 0; ; redirects++) {
     const headers = headersFor(target, session, request)

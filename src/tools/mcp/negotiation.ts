@@ -1,6 +1,6 @@
 import { discoverServer, initialize } from './client.ts'
 import type { ClientOptions, ServerProtocol, Session } from './client.ts'
-import { faultOf, httpStatusOf, isBadRequest } from './errors.ts'
+import { faultOf, httpStatusOf, isBadRequest, TokenError } from './errors.ts'
 
 const RETRY_MS = 100
 /** When a legacy server is next asked for the modern revision. Sooner if it gave no clear no. */
@@ -29,7 +29,8 @@ export async function negotiate(negotiation: Negotiation): Promise<Session> {
     })
   } catch (error) {
     signal.throwIfAborted()
-    if (httpStatusOf(error) === 401 || faultOf(error) === 'too_large') throw error
+    const lacksAccess = httpStatusOf(error) === 401 || error instanceof TokenError
+    if (lacksAccess || faultOf(error) === 'too_large') throw error
     const unsure = isInconclusive(error)
     const session = await openLegacy(negotiation).catch((legacyError: unknown) => {
       // A modern server in trouble refuses this handshake too. The trouble is the cause.
@@ -56,6 +57,7 @@ async function open(
 
 /** Whether a failure says nothing of the server's revision: it is busy, broken or behind a filter. */
 function isInconclusive(error: unknown): boolean {
+  if (error instanceof TokenError) return false
   const status = httpStatusOf(error) ?? 0
   return status >= 500 || [403, 408, 429].includes(status) || faultOf(error) === 'unreachable'
 }

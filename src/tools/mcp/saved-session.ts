@@ -62,7 +62,9 @@ export class SessionKeeper {
     }
     if (!this.#state) return
     const server = await serverDigest(this.#server)
-    await sessions.put(server, structuredClone(this.#state))
+    const state = structuredClone(this.#state)
+    delete state.session?.protocol.instructions
+    await sessions.put(server, state)
   }
 
   onLost(session: Session): void {

@@ -1,24 +1,29 @@
 import type { ServerConfig } from '../../config/servers.ts'
 import { ignore } from '../../util/async.ts'
 import { CallError } from '../../util/errors.ts'
+import { head } from '../../util/text.ts'
 import type { CallOutcome, Invocation, Tool, ToolSource } from '../source.ts'
 import { markInDoubt } from './cache.ts'
 import { Call } from './call.ts'
+import { askToConnect, connectTool } from './connect-tool.ts'
 import { Connection } from './connection.ts'
 import type { McpContext } from './context.ts'
 import { discover, refresh } from './discovery.ts'
-import { isHeaderMismatch } from './errors.ts'
+import { AuthorizationRequired, isHeaderMismatch } from './errors.ts'
 import type { ListedTool } from './listing.ts'
 import { resourceTools, type ResourceTool } from './resources.ts'
 import { SessionKeeper } from './saved-session.ts'
-import { targetOf, type Target } from './target.ts'
+import { identify, targetOf, type Target } from './target.ts'
 import { callTool } from './tool-call.ts'
+
+const MAX_INSTRUCTIONS_CHARS = 20_000
 
 type Perform = ResourceTool['perform']
 
 /** The tools of one MCP server, for one run. */
 export class McpSource implements ToolSource {
   readonly policy: Target
+  instructions: string | undefined
   readonly #context: McpContext
   readonly #keeper: SessionKeeper
   readonly #connection: Connection
@@ -36,16 +41,32 @@ export class McpSource implements ToolSource {
   }
 
   async list(needed: boolean): Promise<Tool[]> {
-    const { name, resources } = this.policy
+    const { name, resources, auth } = this.policy
+    try {
+      if (!(await identify(this.policy))) return this.#whileUnconnected()
+    } catch (error) {
+      this.#context.report(error)
+      this.#context.onUnavailable(name, 'unreachable')
+      return []
+    }
     const saved = await this.#keeper.load()
     if (saved) this.#connection.resume(saved)
     // A list is shared with other users, so it never comes from a session that calls have shaped.
     const connection = saved ? this.#spareConnection() : this.#connection
-    const { listing, failure, inDoubt } = await discover(connection, this.#context, needed)
+    const { listing, protocol, failure, inDoubt } = await discover(
+      connection,
+      this.#context,
+      needed,
+    )
+    if (auth === 'oauth' && failure?.wantsOAuth) return this.#whileUnconnected()
 
     // One failed listing is not worth telling of while the last list serves, and calls still work.
     if (failure && (!listing || inDoubt)) this.#context.onUnavailable(name, failure.fault)
     if (!listing) return []
+    if (protocol?.instructions) {
+      const text = head(protocol.instructions, MAX_INSTRUCTIONS_CHARS).toWellFormed()
+      this.instructions = `The server "${name}" says this about its tools:\n${text}`
+    }
     // The tool may write by now, so an unconfirmed hint waives no approval.
     const tools = listing.tools.map((listed) =>
       this.#serverTool(listed, !failure && listed.readOnly),
@@ -58,14 +79,21 @@ export class McpSource implements ToolSource {
     await Promise.all([this.#connection, ...this.#spares].map((connection) => connection.close()))
   }
 
+  #whileUnconnected(): Tool[] {
+    if (this.#context.connections) return [connectTool(this.policy)]
+    // This caller has nowhere to keep a connection.
+    this.#context.onUnavailable(this.policy.name, 'unauthorized')
+    return []
+  }
+
   #serverTool(listed: ListedTool, readOnly: boolean): Tool {
     const { definition, name, title } = listed
     const perform: Perform = (call, invocation) =>
-      callTool(call, this.policy.name, listed, invocation).catch(async (error: unknown) => {
+      callTool(call, this.policy, listed, invocation).catch(async (error: unknown) => {
         const current = isHeaderMismatch(error) && (await this.#listAgain(listed))
         // A tool that has become a write since has not been approved as one.
         if (!current || (readOnly && !current.readOnly)) throw error
-        return callTool(call, this.policy.name, current, invocation)
+        return callTool(call, this.policy, current, invocation)
       })
     return this.#bind({ definition, name, title, perform }, readOnly)
   }
@@ -88,6 +116,7 @@ export class McpSource implements ToolSource {
     try {
       return await call.run(() => perform(call, invocation))
     } catch (error) {
+      if (error instanceof AuthorizationRequired) return askToConnect(this.policy)
       const code = error instanceof CallError && !call.signal.aborted && error.code
       if (code === 'server_error' || code === 'tool_connection_lost')
         markInDoubt(this.policy.cacheKey)

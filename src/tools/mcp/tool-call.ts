@@ -1,4 +1,5 @@
 import { isInputRequiredResult } from '@modelcontextprotocol/client'
+import type { ServerConfig } from '../../config/servers.ts'
 import { CallError } from '../../util/errors.ts'
 import type { CallOutcome, Invocation } from '../source.ts'
 import type { Call } from './call.ts'
@@ -16,7 +17,7 @@ const ROUND_GAP_MS = 250
 /** Sends `tools/call` until the tool gives a result, or has a question for the user. */
 export async function callTool(
   call: Call,
-  serverId: string,
+  { name: serverId, url }: ServerConfig,
   { name, needsTask, headerParams }: ListedTool,
   { args, input }: Invocation,
 ): Promise<CallOutcome> {
@@ -34,7 +35,7 @@ export async function callTool(
     if (!isInputRequiredResult(result)) return readToolResult(result)
 
     const { requestState } = result
-    const forms = readForms(result)
+    const forms = readForms(result, url)
     if (forms.length > 0)
       return { type: 'pause', wait: { reason: 'input_required', forms, requestState } }
     input = { requestState }
