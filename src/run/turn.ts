@@ -16,6 +16,7 @@ import { callsOf, createPause, interruptsOf, type PausedCall } from './pause.ts'
 import { takeAbandoned } from './resume.ts'
 import { ScopeNotes } from './scope-notes.ts'
 import type { RunSummary } from './summary.ts'
+import { boundInterruptsOf } from './tanstack-binding.ts'
 
 export interface TurnContext {
   host: RunHost
@@ -187,7 +188,7 @@ class Turn {
       sessions: host.sessions ? undefined : sessions,
     })
     this.#paused = { calls, sessions }
-    return { type: 'interrupt', interrupts: interruptsOf(pause) }
+    return { type: 'interrupt', interrupts: boundInterruptsOf(pause, this.#run.request.runId) }
   }
 
   /** A request that goes on without answering a pause cancels it. The model is told so. */
