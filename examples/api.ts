@@ -37,6 +37,8 @@ export interface ModelMessage {
 export interface ModelRequest {
   messages?: ModelMessage[]
   input?: ModelMessage[]
+  /** As the scripted model gets them. */
+  tools?: { function: { name: string } }[]
 }
 
 export interface ToolCallRequest {

@@ -7,6 +7,7 @@ import { endpointFields, locate } from '../src/config/endpoint.ts'
 import type { DemoConfig, ModelRequest, Report, ToolCallRequest } from './api.ts'
 import { createAssessmentsHandler } from './assessments-server.ts'
 import { createAssessments } from './assessments.ts'
+import { startNotesServer } from './oauth-server.ts'
 import { createPageServer } from './page-server.ts'
 import { createRecorder } from './recorder.ts'
 import { PROMPTS } from './script.ts'
@@ -56,6 +57,13 @@ export async function startDemo({ port, pagePort, vars = {}, onLog = () => {} }:
   })
   const server = { url: await add(mcpTap), headers: { Authorization: 'Bearer ${ASSESSMENTS_KEY}' } }
 
+  const notes = {
+    url: `${await add(startNotesServer())}/mcp`,
+    auth: 'oauth',
+    description: "The user's private notes",
+    metadata: { allow: [] },
+  }
+
   const scripted = !vars.MODEL
   const model = scripted ? 'scripted' : String(vars.MODEL)
   const modelUrl = scripted ? await add(serve(scriptedModel)) : vars.MODEL_BASE_URL
@@ -73,7 +81,8 @@ export async function startDemo({ port, pagePort, vars = {}, onLog = () => {} }:
     AUTH: 'none',
     ALLOWED_ORIGINS: [pageUrl, pageUrl.replace('127.0.0.1', 'localhost')],
     SYSTEM_PROMPT,
-    MCP_SERVERS: { assessments: server },
+    MCP_SERVERS: { assessments: server, notes },
+    TOKEN_KEY: randomUUID(),
     ASSESSMENTS_KEY: key,
     ...vars,
     MODEL: model,

@@ -1,7 +1,7 @@
 import type { Assessment, Finding } from './api.ts'
 
-/** Markdown for the user, or a call of one of the assessments server's tools. */
-export type Move = string | { tool: string; arguments?: object }
+/** Markdown for the user, or a call of a tool. Its server is `assessments` unless another is named. */
+export type Move = string | { server?: string; tool: string; arguments?: object }
 
 /** Each call is answered with the tool's result. What it returns is the last word. */
 type Plan = () => Generator<Exclude<Move, string>, string, never>
@@ -11,19 +11,23 @@ const PLANS: { prompt: string; keywords: RegExp; plan: Plan }[] = [
   { prompt: 'Resolve the top finding', keywords: /resolve|fix|close/i, plan: resolve },
   { prompt: 'Check the evidence', keywords: /evidence|check|document/i, plan: check },
   { prompt: 'Schedule a review', keywords: /schedule|book/i, plan: schedule },
+  { prompt: 'Show my notes', keywords: /notes/i, plan: showNotes },
 ]
 
 export const PROMPTS = PLANS.map(({ prompt }) => prompt)
 
 /** The scripted model's next move, from the user's words and the tool results since. */
-export function nextMove(prompt: string, results: string[]): Move {
+export function nextMove(prompt: string, results: string[], tools: string[]): Move {
   const plan = (PLANS.find(({ keywords }) => keywords.test(prompt))?.plan ?? summarize)()
   let move = plan.next().value
   for (const result of results) {
     if (result.startsWith('Error')) return `That was not done.\n\n> ${result}`
+    // What `connect` returns is a sentence, after which the plan's own call can be made.
+    if (!/^[[{]/.test(result)) continue
     move = plan.next(JSON.parse(result) as never).value
   }
-  return move
+  if (typeof move === 'string' || !tools.includes(`${move.server}__connect`)) return move
+  return { server: move.server, tool: 'connect' }
 }
 
 function* summarize(): ReturnType<Plan> {
@@ -60,4 +64,12 @@ function* check(): ReturnType<Plan> {
 function* schedule(): ReturnType<Plan> {
   const { date, format }: { date: string; format: string } = yield { tool: 'schedule_review' }
   return `The next review is on **${date}** (${format.toLowerCase()}).`
+}
+
+function* showNotes(): ReturnType<Plan> {
+  const { user, notes }: { user: string; notes: string[] } = yield {
+    server: 'notes',
+    tool: 'list_notes',
+  }
+  return [`The notes of **${user}**:`, '', ...notes.map((note) => `- ${note}`)].join('\n')
 }

@@ -8,10 +8,11 @@ const LABEL = '\n\n_Scripted demo model, not an AI._'
 
 /** Answers an OpenAI-compatible chat-completions request by the script. */
 export async function scriptedModel(request: IncomingMessage, response: ServerResponse) {
-  const { messages = [] } = (await json(request)) as ModelRequest
+  const { messages = [], tools = [] } = (await json(request)) as ModelRequest
   const turn = messages.slice(messages.findLastIndex(({ role }) => role === 'user'))
   const results = turn.filter(({ role }) => role === 'tool').map(({ content }) => textOf(content))
-  const move = nextMove(textOf(turn[0]?.content), results)
+  const names = tools.map((tool) => tool.function.name)
+  const move = nextMove(textOf(turn[0]?.content), results, names)
   const send = (delta: object, finish_reason?: string) =>
     response.write(`data: ${JSON.stringify({ choices: [{ index: 0, delta, finish_reason }] })}\n\n`)
 
@@ -25,7 +26,7 @@ export async function scriptedModel(request: IncomingMessage, response: ServerRe
     send({}, 'stop')
   } else {
     const call = {
-      name: `assessments__${move.tool}`,
+      name: `${move.server ?? 'assessments'}__${move.tool}`,
       arguments: JSON.stringify(move.arguments ?? {}),
     }
     const id = `call_${messages.length}`

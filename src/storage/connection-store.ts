@@ -6,6 +6,7 @@ import type { OAuthServer } from '../tools/mcp/oauth/fetch.ts'
 import { digestJson } from '../util/json.ts'
 import { callObject } from './bindings.ts'
 import type { Connections } from './connections.ts'
+import type { Remote } from './objects.ts'
 
 type Caller = Pick<RunRequest, 'user' | 'issuer'>
 
@@ -22,11 +23,9 @@ export async function connectionsNameOf({ user, issuer }: Caller, owner: string)
 export function callConnections<Result>(
   config: Config,
   name: string,
-  call: (connections: Connections) => Result,
+  call: (connections: Remote<Connections>) => Result,
 ): Promise<Awaited<Result>> {
-  return callObject(config, 'THREAD_LISTS', { owner: name }, (list) =>
-    call(list.connections as unknown as Connections),
-  )
+  return callObject(config, 'THREAD_LISTS', { owner: name }, (list) => call(list.connections))
 }
 
 /** A caller's connections, for a run. Nothing is asked until a server needs a token. */

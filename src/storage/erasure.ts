@@ -5,8 +5,8 @@ import { inGroups } from '../util/groups.ts'
 import { callAccount, holdingsOf } from './accounts.ts'
 import { callObject } from './bindings.ts'
 import { askThread, encodeCommand } from './commands.ts'
-import type { Place, Scope } from './holding-table.ts'
 import { eraseConnections } from './connection-store.ts'
+import type { Place, Scope } from './holding-table.ts'
 
 const THREADS_AT_ONCE = 10
 

@@ -3,6 +3,7 @@
 // objects for some minutes: add to these, and rename nothing.
 import type { PauseStore } from '../run/pause.ts'
 import type { Awaitable } from '../util/async.ts'
+import type { Connections } from './connections.ts'
 import type { Holding, Scope } from './holding-table.ts'
 import type { PageQuery, ThreadPage } from './thread-table.ts'
 import type { UsageDay, UsageEntry, UsageQuery } from './usage-table.ts'
@@ -52,6 +53,8 @@ export interface OwnerExport {
 export interface ListApi {
   /** For an object that is named as an account. */
   readonly account: AccountApi
+  /** For an object that is named as a user's connections. */
+  readonly connections: Connections
   /** Notes a thread's activity and size. Returns the size of all the owner's threads. */
   touch(id: string, title: string, time: number, bytes?: number, visit?: Visit): Awaitable<number>
   /** Whether a thread may store more bytes. They count until its next `touch`. */
