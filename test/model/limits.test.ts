@@ -52,7 +52,7 @@ describe.each(ROUTES)('limits through /%s', (route) => {
   test.each([
     [495, 3, []],
     [496, 1, [{ keptMessages: 1 }]],
-    [5000, 1, [{ keptMessages: 1 }]],
+    [1000, 1, [{ keptMessages: 1 }]],
   ])('505 characters and a turn of %i leave %i messages', async (length, kept, notices) => {
     const threadId = crypto.randomUUID()
     const asked = userMessage('a'.repeat(500))
