@@ -1,5 +1,6 @@
 import type { RunFinishedOutcome } from '@ag-ui/core'
 import type { Message, RunEvent } from '../protocol/events.ts'
+import { bindInterrupts } from '../protocol/interrupt-binding.ts'
 import { closePause } from '../protocol/open-calls.ts'
 import { scopeOf, scopesDiffer } from '../tools/scope.ts'
 import { Sessions, type SavedSession } from '../tools/sessions.ts'
@@ -16,7 +17,6 @@ import { callsOf, createPause, interruptsOf, type PausedCall } from './pause.ts'
 import { takeAbandoned } from './resume.ts'
 import { ScopeNotes } from './scope-notes.ts'
 import type { RunSummary } from './summary.ts'
-import { boundInterruptsOf } from './tanstack-binding.ts'
 
 export interface TurnContext {
   host: RunHost
@@ -188,7 +188,9 @@ class Turn {
       sessions: host.sessions ? undefined : sessions,
     })
     this.#paused = { calls, sessions }
-    return { type: 'interrupt', interrupts: boundInterruptsOf(pause, this.#run.request.runId) }
+    const waiting = calls.map(({ call }) => call)
+    const interrupts = bindInterrupts(interruptsOf(pause), waiting, this.#run.request.runId)
+    return { type: 'interrupt', interrupts }
   }
 
   /** A request that goes on without answering a pause cancels it. The model is told so. */

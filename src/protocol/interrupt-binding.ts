@@ -7,26 +7,31 @@ import {
   normalizeApprovalSchema,
   withInterruptBinding,
 } from '@tanstack/ai'
-import type { Interrupt } from '../protocol/events.ts'
-import { parseObject } from '../util/json.ts'
-import { interruptsOf, questionsOf, type Pause } from './pause.ts'
+import type { Interrupt } from './events.ts'
 
 /** A thread stores a run's interrupts in one row. Larger arguments are only in their calls. */
 const MAX_ARGUMENT_CHARS = 100_000
 
-/** The interrupts of a pause, each with the binding that TanStack's client needs. */
-export function boundInterruptsOf(pause: Pause, runId: string): Interrupt[] {
-  const questions = questionsOf(pause)
+/**
+ * Gives each interrupt of a run the binding that TanStack's client needs.
+ * @param calls The calls that wait. One that waits for approval has JSON arguments, or none.
+ */
+export function bindInterrupts(
+  interrupts: Interrupt[],
+  calls: { id: string; name: string; arguments: string }[],
+  runId: string,
+): Interrupt[] {
+  const callsById = new Map(calls.map((call) => [call.id, call]))
   let room = MAX_ARGUMENT_CHARS
-  return interruptsOf(pause).map((interrupt, index) => {
-    const { reason, call } = questions[index]!.paused
+  return interrupts.map((interrupt) => {
+    const call = interrupt.reason === 'tool_call' && callsById.get(interrupt.toolCallId!)
     const binding = {
       v: INTERRUPT_BINDING_VERSION,
       interruptId: interrupt.id,
       interruptedRunId: runId,
       generation: 0,
     }
-    if (reason !== 'tool_call') {
+    if (!call) {
       const responseSchemaHash = interrupt.responseSchema && hashOf(interrupt.responseSchema)
       return withInterruptBinding(interrupt, { ...binding, kind: 'generic', responseSchemaHash })
     }
@@ -37,7 +42,7 @@ export function boundInterruptsOf(pause: Pause, runId: string): Interrupt[] {
       kind: 'tool-approval',
       toolName: call.name,
       toolCallId: call.id,
-      originalArgs: fits ? (parseObject(call.arguments) ?? {}) : null,
+      originalArgs: fits ? JSON.parse(call.arguments.trim() || '{}') : null,
       responseSchemaHash: hashOf(interrupt.responseSchema),
       // These say that the approval is a plain yes or no, with no form to edit arguments in.
       inputSchemaHash: hashSchemaInput(undefined),
