@@ -71,9 +71,10 @@ export async function admit(command: RunCommand, gate: Gate): Promise<Admission>
   const request = { ...command.request, messages: [], resume }
 
   const added = sizeOfMessages(intake.added)
+  const { stored, attached } = store.media.sizes()
   const history = {
-    text: added.text + store.messages.recentBytes(),
-    media: added.media + store.media.userChars(),
+    text: added.text + Math.max(0, store.bytes() - stored),
+    media: added.media + attached,
   }
   const footprint = runFootprint(request, history, host.config.limits())
   memory.growTo(footprint)

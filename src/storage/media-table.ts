@@ -50,9 +50,19 @@ export class MediaTable {
       this.#db.query('DELETE FROM media WHERE id NOT IN (SELECT id FROM media_uses)')
   }
 
-  /** The size of all that the user has attached. */
-  userChars(): number {
-    return this.#db.number("SELECT sum(chars) FROM media_uses WHERE role = 'user'") ?? 0
+  /** The numbers of those messages in a range that hold media. */
+  messagesWithMedia(firstSeq: number, lastSeq: number): Set<number> {
+    const sql = 'SELECT seq FROM media_uses WHERE seq BETWEEN ? AND ?'
+    return new Set(this.#db.query<{ seq: number }>(sql, firstSeq, lastSeq).map(({ seq }) => seq))
+  }
+
+  /** The size of all that is stored, and of what the user has attached. */
+  sizes(): { stored: number; attached: number } {
+    const [sizes] = this.#db.query<{ stored: number; attached: number }>(
+      `SELECT total(chars) AS stored, total(attached) AS attached FROM (
+         SELECT chars, sum(iif(role = 'user', chars, 0)) AS attached FROM media_uses GROUP BY id)`,
+    )
+    return sizes ?? { stored: 0, attached: 0 }
   }
 
   /** `undefined` if the thread has no such media. */

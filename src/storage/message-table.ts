@@ -9,8 +9,6 @@ import { splitIntoRows } from './rows.ts'
 const BATCH = { messages: 500, bytes: 250_000 }
 /** A larger message goes to a reader row by row. */
 const WHOLE_MESSAGE_BYTES = 1_200_000
-/** So many messages are more than fit a model's history. */
-const RECENT_ROWS = 5000
 
 /** Messages by their numbers, both ends included. */
 export interface SeqRange {
@@ -21,7 +19,7 @@ export interface SeqRange {
 const ALL: SeqRange = { first: 1, last: Number.MAX_SAFE_INTEGER }
 const NONE: SeqRange = { first: 0, last: 0 }
 
-type Entry = { seq: number; bytes: number; rows: number; has_media: number }
+type Entry = { seq: number; bytes: number; rows: number }
 
 /**
  * A thread's messages as AG-UI JSON, in the order of their numbers, which may have gaps.
@@ -99,13 +97,6 @@ export class MessageTable {
     return this.#db.number('SELECT count(*) FROM messages WHERE seq > ? AND part = 0', seq) ?? 0
   }
 
-  /** The size of the text that a run may read as its history. */
-  recentBytes(): number {
-    const sql = `SELECT sum(bytes) FROM (
-      SELECT octet_length(json) AS bytes FROM messages ORDER BY seq DESC LIMIT ${RECENT_ROWS})`
-    return this.#db.number(sql) ?? 0
-  }
-
   largestBytes(): number {
     const sql = 'SELECT sum(octet_length(json)) FROM messages GROUP BY seq ORDER BY 1 DESC LIMIT 1'
     return this.#db.number(sql) ?? 0
@@ -157,9 +148,14 @@ export class MessageTable {
     for (const batch of this.#batches({ ...ALL, last: lastSeq }, 'ASC')) {
       checkUnchanged()
       const [entry] = batch as [Entry]
-      yield entry.bytes > WHOLE_MESSAGE_BYTES && !needsPresenting(entry, present)
+      const range = rangeOf(batch)
+      const withMedia = this.#media.messagesWithMedia(range.first, range.last)
+      const presenters = batch.map(
+        ({ seq }) => (present.everyMessage || withMedia.has(seq)) && present,
+      )
+      yield entry.bytes > WHOLE_MESSAGE_BYTES && !presenters[0]
         ? this.#rowByRow(separator, entry, checkUnchanged)
-        : presentAll(separator, batch, this.#read(rangeOf(batch)), present)
+        : presentAll(separator, this.#read(range), presenters)
       separator = ','
     }
     checkUnchanged()
@@ -178,8 +174,7 @@ export class MessageTable {
   *#batches({ first, last }: SeqRange, order: 'ASC' | 'DESC'): Generator<Entry[]> {
     while (first <= last) {
       const entries = this.#db.query<Entry>(
-        `SELECT seq, sum(octet_length(json)) AS bytes, count(*) AS rows,
-           EXISTS (SELECT 1 FROM media_uses WHERE media_uses.seq = messages.seq) AS has_media
+        `SELECT seq, sum(octet_length(json)) AS bytes, count(*) AS rows
          FROM messages WHERE seq BETWEEN ? AND ? AND ${this.#isShown}
          GROUP BY seq ORDER BY seq ${order} LIMIT ${BATCH.messages}`,
         first,
@@ -236,15 +231,13 @@ function rangeOf(batch: Entry[]): SeqRange {
   return { first: Math.min(...ends), last: Math.max(...ends) }
 }
 
-function needsPresenting({ has_media }: Entry, present: Presenter): boolean {
-  return Boolean(has_media || present.everyMessage)
-}
-
-function* presentAll(separator: string, batch: Entry[], texts: string[], present: Presenter) {
+/** Joins messages. One with no presenter goes as it is stored, and is not even parsed. */
+function* presentAll(separator: string, texts: string[], presenters: (Presenter | false)[]) {
   let pending = separator
   for (const [index, json] of texts.entries()) {
     if (index > 0) pending += ','
-    if (needsPresenting(batch[index]!, present)) {
+    const present = presenters[index]
+    if (present) {
       yield pending
       pending = ''
       yield* present(json)

@@ -120,7 +120,7 @@ describe('when storage throws', () => {
 
   test('as the history is read, each reader gets an error', async () => {
     const thread = threadOf(stack)
-    await setFaults({ sql: 'has_media' })
+    await setFaults({ sql: 'octet_length' })
     expect((await thread.run()).ending).toBe('internal_error')
     expect((await thread.reload()).ending).toBe('internal_error')
     await setFaults({})
