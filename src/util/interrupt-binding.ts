@@ -7,7 +7,7 @@ import {
   normalizeApprovalSchema,
   withInterruptBinding,
 } from '@tanstack/ai'
-import type { Interrupt } from './events.ts'
+import type { Interrupt } from '../protocol/events.ts'
 
 /** A thread stores a run's interrupts in one row. Larger arguments are only in their calls. */
 const MAX_ARGUMENT_CHARS = 100_000
