@@ -185,7 +185,7 @@ describe('math', () => {
     ['\\( a*b*c \\)', '<p><math>a*b*c</math></p>'],
     [
       '$x_1$ and $y_2$, the $n$th',
-      '<p><math>x_1</math> and <math>y_2</math>, the <math>n</math>th</p>',
+      '<p><math>x_1</math> and <span class="bc-unbroken"><math>y_2</math>,</span> the <math>n</math>th</p>',
     ],
     ['$2x + 1$ costs $5', '<p><math>2x + 1</math> costs $5</p>'],
     ['**\\(a^*\\)**s', '<p><strong><math>a^*</math></strong>s</p>'],

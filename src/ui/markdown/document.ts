@@ -3,8 +3,8 @@ import { shallowReactive } from 'vue'
 import { lex } from './lexer.ts'
 import { segmentAt, type Cut, type Segment } from './segments.ts'
 
-/** A browser lays out a whole table whenever it grows, so a very long one becomes several. */
-const MAX_TABLE_PARTS = 24
+/** A browser lays out a whole table or list whenever it grows, so a very long one becomes several. */
+const MAX_FOLLOWERS = 24
 
 /** A segment, parsed. Vue draws each part by itself, and again only when it changes. */
 export interface Part {
@@ -77,9 +77,7 @@ export class MarkdownDocument {
 
   #addPart(from: Cut, last?: Part): Part {
     let leader = last?.blocks.length ? last : last?.leader
-    const isFull =
-      leader?.blocks.at(-1)?.type === 'table' && leader.followers.length >= MAX_TABLE_PARTS
-    if (from.context === undefined || isFull) leader = undefined
+    if (from.context === undefined || leader?.followers.length === MAX_FOLLOWERS) leader = undefined
     const followers = shallowReactive([])
     const part = shallowReactive({ from, leader, segment: { markdown: '' }, blocks: [], followers })
     leader?.followers.push(part)

@@ -42,7 +42,15 @@ const inside = (place: Place, changes?: Partial<Place>): Place => ({
 
 function renderChildren(parent: { tokens?: Token[] }, place: Place, changes?: Partial<Place>) {
   const inner = inside(place, changes)
-  return parent.tokens?.map((child) => renderToken(child, inner))
+  // A line may break after any formula, which would leave its comma to begin the next.
+  let punctuation = ''
+  return parent.tokens?.map((child, index, all) => {
+    if (punctuation) child = { ...child, text: child.raw.slice(punctuation.length) } as Token
+    const next = child.type === 'math' && !child.display ? all[index + 1] : undefined
+    punctuation = (next?.type === 'text' && /^[,.;:?)，。、；：）]+/.exec(next.raw)?.[0]) || ''
+    const node = renderToken(child, inner)
+    return punctuation ? h('span', { class: 'bc-unbroken' }, [node, punctuation]) : node
+  })
 }
 
 /** The `dir` of a block, if it differs from that of the block around it. */

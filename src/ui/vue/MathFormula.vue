@@ -29,7 +29,7 @@ void math.load()
 <template>
   <span
     class="bc-math"
-    :class="{ 'bc-display': display }"
+    :class="display ? 'bc-display' : { 'bc-long': tex.length > 40 }"
     :tabindex="display ? 0 : undefined"
     :aria-busy="state === 'waiting' && !showsSource"
   >

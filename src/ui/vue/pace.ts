@@ -1,7 +1,7 @@
 import { nextTick, onUnmounted, shallowRef } from 'vue'
 
 /** Script time in one frame, for all answers together. Laying out what it draws takes longer. */
-const BUDGET_MS = 6
+const BUDGET_MS = 4
 
 const queue = new Set<() => void>()
 let isDraining = false
