@@ -129,6 +129,16 @@ test.each([
   },
 )
 
+test('a view that fails to load offers to try again', async () => {
+  const page = await visit()
+  await page.route('**/widget/*', (route) => route.abort())
+  await button(page, 'Past chats').click()
+  await page.getByRole('alert').waitFor()
+  await page.unrouteAll()
+  await button(page, 'Try again').click()
+  await page.getByText('No past chats yet.').waitFor()
+})
+
 test('the text shows while a chunk hangs', async () => {
   model.script = steps('Some **bold**')
   const page = await visit()

@@ -39,7 +39,7 @@ const PIECES = [
 const anyText = fc
   .array(fc.constantFrom(...PIECES), { maxLength: 40, size: 'max' })
   .map((pieces) => pieces.join(''))
-const RUNS = { seed: 1, numRuns: Number(process.env.RUNS ?? 500) }
+const RUNS = { seed: 1, numRuns: 500 }
 
 test('a text that is streamed renders as it does whole', async () => {
   await fc.assert(
@@ -93,6 +93,7 @@ test.each([
   ['1. a\n1. b\n3. c', '<ol start="1"><li>a</li><li value="1">b</li><li value="3">c</li></ol>'],
   ['- [x] a\n- [ ] b', '<ul><li class="bc-task">☑ a</li><li class="bc-task">☐ b</li></ul>'],
   ['5~10 and 20~30, ~~not this~~', '<p>5~10 and 20~30, <del>not this</del></p>'],
+  ['120\n+ 30\n= 150', '<p>120<br>+ 30<br>= 150</p>'],
   ['[1]: Britannica', '<p>[1]: Britannica</p>'],
   ['[a]\n\n[a]: /b', '<p><a href="/b">a</a></p>'],
   ['20&deg; &euro;5 &le; &frac12; caf&eacute; &Uuml;&nbsp;', '<p>20° €5 ≤ ½ café Ü\u00a0</p>'],
@@ -267,6 +268,9 @@ Some **bold**, *italic*, ***both***, ~~gone~~, \`code\` and a [link](https://x.t
 
 $$
 \\frac{a}{b}
+- c
+
+= d
 $$
 
 \\[ x \\]
@@ -297,6 +301,7 @@ const a
     ['It is $5 and ris', 'It is $5 and ris'],
     ['So 12*250 + 3*4', 'So 12*250 + 3*4'],
     ['Use $HOME for', 'Use $HOME for'],
+    ['So\n```math\n\\frac{', 'So'],
     ['42', '42'],
   ])('%j shows as %j', async (text, html) => {
     expect(await inline(text, { streaming: true })).toBe(html)

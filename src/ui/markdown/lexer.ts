@@ -32,6 +32,11 @@ class ChatTokenizer extends Tokenizer {
     return args[0].startsWith('~~') ? super.del(...args) : undefined
   }
 
+  // In a column of figures, "+ 30" is no bullet.
+  override list(source: string) {
+    return /^ *\+ +\p{Sc}?[\d.,]+ *(\n|$)/u.test(source) ? undefined : super.list(source)
+  }
+
   // HTML is shown as text, so it must not hide the Markdown that follows it.
   override html() {
     return undefined

@@ -8,6 +8,9 @@ let isDraining = false
 let spent = 0
 let nextFrame: Promise<void> | undefined
 
+/** An error in one of the page's own components rejects Vue's tick. */
+const rendered = () => nextTick().catch(() => {})
+
 function renewBudget() {
   return new Promise<void>((resolve) => {
     // A hidden tab has no frames.
@@ -22,20 +25,22 @@ function renewBudget() {
 
 async function drain() {
   isDraining = true
-  try {
-    // The loop also meets the jobs that are added while it runs.
-    for (const job of queue) {
-      if (spent > BUDGET_MS) await nextFrame
-      await nextTick()
-      nextFrame ??= renewBudget()
-      const start = performance.now()
+  // The loop also meets the jobs that are added while it runs.
+  for (const job of queue) {
+    if (spent > BUDGET_MS) await nextFrame
+    await rendered()
+    nextFrame ??= renewBudget()
+    const start = performance.now()
+    try {
       if (queue.delete(job)) job()
-      await nextTick()
-      spent += performance.now() - start
+    } catch (error) {
+      // The other answers must still be drawn.
+      reportError(error)
     }
-  } finally {
-    isDraining = false
+    await rendered()
+    spent += performance.now() - start
   }
+  isDraining = false
 }
 
 /**
