@@ -161,6 +161,15 @@ describe('threads of version 1', () => {
   )
 })
 
+test('an export expires the threads that are older than a later retentionDays', async () => {
+  const persist = storageFolder()
+  const stack = await startBusiness({ persist })
+  await threadOf(await stack.signIn('north', 'ann')).run({ prompt: 'old-text' })
+  await stack.restart({ vars: { LIMITS: { retentionDays: 1e-9 } } })
+  expect(await stack.admin.exported({ tenant: 'north' })).toEqual([])
+  await expect.poll(() => bytesIn(persist).includes('old-text')).toBe(false)
+})
+
 test('the routes are off without a key, and a bad setting is named', async () => {
   const stack = await startStack()
   const admin = adminOf(stack)

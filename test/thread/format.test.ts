@@ -4,14 +4,27 @@ import { DatabaseSync } from 'node:sqlite'
 import { serialize } from 'node:v8'
 import { expect, test } from 'vitest'
 import { splitIntoRows } from '../../src/storage/rows.ts'
+import { ADMIN_KEY, adminOf } from '../operator/operator.ts'
 import { withoutTimes } from '../support/event-stream.ts'
 import { createClient, readProblem, startStack } from '../support/index.ts'
-import { AUTH, authorization, keyHolder, metadata, tools } from './fixtures/scene.ts'
+import {
+  AUTH,
+  authorization,
+  keyHolder,
+  metadata,
+  oauth,
+  TOKEN_KEY,
+  tools,
+} from './fixtures/scene.ts'
+import { writeFixture } from './fixtures/write.ts'
 import { databaseFiles, readStorage, storageFolder } from './storage.ts'
 import { approve, listedIds, listThreads, threadOf } from './threads.ts'
 
 const FIXTURES = join(import.meta.dirname, 'fixtures')
 const VERSIONS = globSync('v*', { cwd: FIXTURES })
+const { WRITE_FIXTURE } = process.env
+
+if (WRITE_FIXTURE) test('writes a fixture', () => writeFixture(WRITE_FIXTURE))
 
 function copyOf(version) {
   const persist = storageFolder()
@@ -64,15 +77,31 @@ test.each(VERSIONS)('the last turn of %s can be retried and edited', async (name
     const { persist, thread: expected } = copyOf(name)
     const { stack, thread } = await startOn(persist)
     const [first, asked] = expected.messages.filter(({ role }) => role === 'user')
-    // Version 1 did not say that its first turn only read.
-    if (name === 'v1')
-      expect((await thread.refusal({ messages: [{ ...first, content }] })).code).toBe('has_effects')
+    // The first turn holds a write, or in version 1 a read that is not marked as one.
+    expect((await thread.refusal({ messages: [{ ...first, content }] })).code).toBe('has_effects')
     const run = await thread.run({ messages: [{ ...asked, content }] })
     const earlier = withoutTimes(expected.messages.slice(0, expected.messages.lastIndexOf(asked)))
     expect(await thread.messages()).toMatchObject([...earlier, { content }, ...run.messages])
     expect(stack.servers.crm.calls).toEqual([])
   }
 })
+
+test.each(VERSIONS.filter((name) => name !== 'v1'))(
+  '%s keeps its media, accounts and connection',
+  async (name) => {
+    const { persist, refs, usage, connectedUrl } = copyOf(name)
+    const MCP_SERVERS = { wiki: { url: connectedUrl, ...oauth } }
+    const vars = { AUTH: { ...AUTH, tenant: 'tenant' }, ADMIN_KEY, TOKEN_KEY, MCP_SERVERS }
+    const stack = await startStack({ persist, vars })
+    const [owner, admin] = [createClient(stack.url, { authorization }), adminOf(stack)]
+    const tenant = { tenant: 'org-1' }
+    expect(await admin.usage(tenant)).toEqual(usage)
+    expect(await admin.exported(tenant)).toMatchObject([{ user: 'user-1', id: 'chat/1' }])
+    expect(await threadOf(owner, 'chat/1').stored('?media=refs')).toEqual(refs)
+    expect(await (await owner.request(refs[0].content[1].source.value)).text()).toBe('A photo')
+    expect(await (await owner.request('/connections')).text()).toContain('"connected":true')
+  },
+)
 
 /** Changes the thread of the version 1 fixture, as that version would have. */
 function changeV1(change) {
