@@ -64,7 +64,9 @@ describe.each(support.ROUTES)("AG-UI's HttpAgent through /%s", (route) => {
     const turn = 'user assistant tool assistant tool'
     const roles = stack.model.requests.at(-1).body.messages.map(({ role }) => role)
     expect(roles.join(' ')).toBe(`${turn} assistant ${turn}`)
-    await expect.poll(() => server.sessions.size).toBe(0)
+    // A thread keeps a session for each set of metadata, and /agent keeps none.
+    const kept = route === 'threads' && kind === 'legacy-sessions' ? 2 : 0
+    await expect.poll(() => server.sessions.size).toBe(kept)
   })
 
   test('completes a multi-step turn against server-everything', async () => {

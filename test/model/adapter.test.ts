@@ -32,17 +32,18 @@ describe.each(ROUTES)("TanStack's OpenAI adapter through /%s", (route) => {
 
   test.each([
     ['broken arguments', [{ call: 'crm__lookup', args: '{"q":' }], 'success'],
-    [
-      'a long number',
-      [{ call: 'crm__lookup', args: '{"q":9007199254740993,"page":null}' }],
-      'success',
-    ],
     ['the token limit', [{ call: 'crm__lookup', args: '' }, { finish: 'length' }], 'model_length'],
     ['a cut stream', [{ call: 'crm__lookup', args: '' }, { fault: 'end' }], /^model_/],
   ])('runs no call after %s', async (_, reply, ending) => {
     model.script = steps(reply)
     expect((await stack.run({ route })).ending).toMatch(ending)
     expect(crm.calls).toEqual([])
+  })
+
+  test('keeps the digits of a long number while it takes out a null', async () => {
+    model.script = steps({ call: 'crm__lookup', args: '{"q":9007199254740993,"page":null}' })
+    await stack.run({ route })
+    expect(crm.received('tools/call')[0].raw).toContain('"arguments":{"q":9007199254740993}')
   })
 
   test("keeps the provider's words from the client and the log", async () => {
