@@ -52,3 +52,12 @@ test('an approved write and a form refresh the page', async () => {
   await button(page, 'Submit').click()
   await expect.poll(panel('Open assessment')).toContain('Next review: 2027-03-01')
 })
+
+test('the notes server is connected in a popup, and the answer goes on', async () => {
+  const { page } = await visit()
+  await button(page, 'Show my notes').click()
+  const opening = page.context().waitForEvent('page')
+  await button(page, 'Connect').click()
+  await button(await opening, 'Allow as Bob').click()
+  await shows(page, 'The notes of Bob')
+})

@@ -232,6 +232,7 @@ describe('a token', () => {
     ['their tenant is erased', ({ claims }) => erase(`tenant=${claims.org}`)],
   ])('is revoked and forgotten when %s', async (_, end) => {
     const other = await connectedUser()
+    issuer.isOpenId = true
     const user = await connectedUser({ org: randomUUID() })
     await user.call(LOOKUP)
     const [access, refresh] = [issuer.accessTokens.size, issuer.refreshTokens.size]
@@ -244,6 +245,14 @@ describe('a token', () => {
       'ready',
     ])
   })
+})
+
+test('a connection is forgotten though its issuer is down, and that is logged', async () => {
+  const user = await connectedUser()
+  issuer.isDown = true
+  expect((await user.request('/connections/crm', { method: 'DELETE' })).status).toBe(204)
+  expect(await user.state()).toBe('needed')
+  await expect.poll(() => stack.logs).toContain('{"event":"revocation_failed"}')
 })
 
 function erase(query) {

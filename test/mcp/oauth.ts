@@ -69,17 +69,25 @@ export async function startIssuer() {
     return grant?.code_challenge === challenge && grant.resource === form.resource && grant
   }
 
+  const metadata = () => ({
+    issuer: server.url,
+    authorization_endpoint: `${server.url}/authorize`,
+    token_endpoint: `${server.url}/token`,
+    registration_endpoint: `${server.url}/register`,
+    revocation_endpoint: `${server.url}/revoke`,
+    response_types_supported: ['code'],
+    code_challenge_methods_supported: ['S256'],
+    authorization_response_iss_parameter_supported: true,
+    ...issuer.metadata,
+  })
+
   const routes = {
-    '/.well-known/oauth-authorization-server': () => ({
-      issuer: server.url,
-      authorization_endpoint: `${server.url}/authorize`,
-      token_endpoint: `${server.url}/token`,
-      registration_endpoint: `${server.url}/register`,
-      revocation_endpoint: `${server.url}/revoke`,
-      response_types_supported: ['code'],
-      code_challenge_methods_supported: ['S256'],
-      authorization_response_iss_parameter_supported: true,
-      ...issuer.metadata,
+    '/.well-known/oauth-authorization-server': () => (issuer.isOpenId ? undefined : metadata()),
+    '/.well-known/openid-configuration': () => ({
+      ...metadata(),
+      jwks_uri: `${server.url}/keys`,
+      subject_types_supported: ['public'],
+      id_token_signing_alg_values_supported: ['RS256'],
     }),
     '/register': (_, body) => ({ ...JSON.parse(body), client_id: randomUUID() }),
     '/token': (form) => {
@@ -117,6 +125,8 @@ export async function startIssuer() {
     /** Replaces fields of its metadata. */
     metadata: {},
     isDown: false,
+    /** Whether it publishes only an OpenID configuration. */
+    isOpenId: false,
     refreshes: () => issuer.requests.filter(({ form }) => form.grant_type === 'refresh_token'),
     /** Whose account a request's token is for. */
     loginOf: ({ headers }) => accessTokens.get(headers.authorization?.slice(7))?.login,
@@ -139,7 +149,7 @@ export async function startIssuer() {
     },
     reset() {
       issuer.requests.length = 0
-      Object.assign(issuer, { metadata: {}, isDown: false })
+      Object.assign(issuer, { metadata: {}, isDown: false, isOpenId: false })
     },
   }
   return issuer

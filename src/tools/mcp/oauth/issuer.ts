@@ -5,6 +5,7 @@ import {
 } from '@modelcontextprotocol/client'
 import type { AuthorizationServerMetadata, FetchLike } from '@modelcontextprotocol/client'
 import { ignore } from '../../../util/async.ts'
+import { parseObject } from '../../../util/json.ts'
 import { checkAddress, OAuthSetupError, type OAuthServer } from './fetch.ts'
 
 /** The authorization server of an MCP server, and what it is to be asked for. */
@@ -12,6 +13,7 @@ export interface Issuer {
   url: string
   /** Absent for a server of 2025-03-26 that publishes none. */
   metadata: AuthorizationServerMetadata | undefined
+  revocationUrl: string | undefined
   /** The name of the MCP server in requests for a token. */
   resource: string
   /** The scope that the MCP server says it needs. */
@@ -21,9 +23,15 @@ export interface Issuer {
 /** Finds out from a server who issues its tokens. */
 export async function discoverIssuer(server: OAuthServer, fetchFn: FetchLike): Promise<Issuer> {
   const { resourceMetadataUrl, scope } = await askForChallenge(server, fetchFn)
+  // The SDK drops `revocation_endpoint` from an OpenID configuration, so the text is read here too.
+  let lastDocument = ''
   const found = await discoverOAuthServerInfo(server.url, {
     resourceMetadataUrl,
-    fetchFn,
+    async fetchFn(address, init) {
+      const response = await fetchFn(address, init)
+      lastDocument = await response.clone().text()
+      return response
+    },
     // Checked below, as the SDK's check would refuse servers of 2025-03-26.
     skipIssuerMetadataValidation: true,
   })
@@ -45,7 +53,9 @@ export async function discoverIssuer(server: OAuthServer, fetchFn: FetchLike): P
   // Otherwise a server could have itself sent a token that is good for another.
   if (!checkResourceAllowed({ requestedResource: own, configuredResource: resource }))
     throw new OAuthSetupError('it asks for access to another server than itself')
-  return { url, metadata, resource, scope: scope ?? scopes_supported?.join(' ') }
+  const revocation = metadata && parseObject(lastDocument)?.revocation_endpoint
+  const revocationUrl = typeof revocation === 'string' ? revocation : undefined
+  return { url, metadata, revocationUrl, resource, scope: scope ?? scopes_supported?.join(' ') }
 }
 
 /**

@@ -78,12 +78,11 @@ export async function clientCredentialsToken(
 
 /** Asks the issuer to end these tokens (RFC 7009), if it has a way. Rejects if that fails. */
 export async function revokeTokens(
-  { issuer: { metadata }, client }: Registration,
+  { issuer: { metadata, revocationUrl: url }, client }: Registration,
   { access, refresh }: Tokens,
   fetchFn: FetchLike,
 ): Promise<void> {
-  const url = metadata && 'revocation_endpoint' in metadata && metadata.revocation_endpoint
-  if (typeof url !== 'string') return
+  if (!url) return
   const revoke = async (token: string, token_type_hint: string) => {
     const headers = new Headers()
     const body = new URLSearchParams({ token, token_type_hint })
