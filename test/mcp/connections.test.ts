@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto'
-import { globSync, mkdtempSync, readFileSync, rmSync } from 'node:fs'
-import { tmpdir } from 'node:os'
+import { globSync } from 'node:fs'
+import { readFile } from 'node:fs/promises'
 import { join } from 'node:path'
-import { afterAll, beforeEach, describe, expect, onTestFinished, test } from 'vitest'
+import { beforeEach, describe, expect, onTestFinished, test } from 'vitest'
 import { SECRET, signedIn } from '../http/tokens.ts'
 import { approve, cancel, outcomes, pauseOn, startChat, WRITE } from '../run/pausing.ts'
 import {
@@ -13,12 +13,12 @@ import {
   steps,
   userMessage,
 } from '../support/index.ts'
+import { storageFolder } from '../thread/storage.ts'
 import { connectAccount, openPopup, resolved, signIn, startIssuer } from './oauth.ts'
 
 const ADMIN_KEY = 'a'.repeat(32)
 const APP = 'https://app.test'
-const persist = mkdtempSync(join(tmpdir(), 'backchannel-connections-'))
-afterAll(() => rmSync(persist, { recursive: true }))
+const persist = storageFolder()
 
 const issuer = await startIssuer()
 beforeEach(issuer.reset)
@@ -218,9 +218,9 @@ describe('a token', () => {
 
     const pages = ['/status', '/connections', `/threads/${threadId}`]
     const shown = await Promise.all(pages.map(async (path) => (await user.request(path)).text()))
-    const stored = globSync('**/*.sqlite*', { cwd: persist }).map((name) =>
-      readFileSync(join(persist, name), 'latin1'),
-    )
+    // A file may be erased between being listed and being read.
+    const read = (name) => readFile(join(persist, name), 'latin1').catch(() => '')
+    const stored = await Promise.all(globSync('**/*.sqlite*', { cwd: persist }).map(read))
     expect(stored.join()).toContain('CREATE TABLE connections')
     const all = JSON.stringify([paused.events, shown, model.requests, plain.requests, stack.logs])
     expect((all + stored.join()).match(/(access|refresh)-[\da-f]{8}|bot-secret/)).toBeNull()

@@ -5,7 +5,7 @@ import { namesTool } from '../../src/tools/policy.ts'
 import { updateCookies } from '../../src/tools/mcp/cookies.ts'
 import { encodeHeaderValue } from '../../src/tools/mcp/headers.ts'
 import { ReplyReader } from '../../src/tools/mcp/reply.ts'
-import { toolContent } from '../../src/tools/mcp/results.ts'
+import { readToolResult } from '../../src/tools/mcp/results.ts'
 import { parseExactJson } from '../../src/util/exact-json.ts'
 
 const SEEDED = { seed: 20_260_728, numRuns: 300 }
@@ -39,7 +39,7 @@ test('any blocks make one part each, with no _meta in it', async () => {
   const image = { type: 'image', data: '', mimeType: 'image/png' }
   await fc.assert(
     fc.property(fc.array(fc.oneof(block, value)), (blocks) => {
-      const parts = toolContent({ content: [image, ...blocks] })
+      const parts = readToolResult({ content: [image, ...blocks] }).content
       expect(parts).toHaveLength(blocks.length + 1)
       expect(JSON.stringify(parts)).not.toContain('hidden')
     }),
