@@ -3,7 +3,7 @@
 
 const CJK = /[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{scx=Hangul}\p{sc=Thai}]/u
 const WORD = /[\p{L}\p{N}]/u
-const ENDS_OPERAND = /[\p{L}\p{N}\p{Sc})\]%°]/u
+const ENDS_OPERAND = /([\p{L}\p{N}\p{Sc})\]}%°]|[\w)][|!"'′″])$/u
 const STARTS_OPERAND = /[\p{L}\p{N}\p{Sc}(@]/u
 
 /** `text` must be shown as written. `unknown` is left to the Markdown parser. */
@@ -15,11 +15,12 @@ export function readRun(text: string, at: number, run: string, open: string[]): 
   const rest = text.slice(at + run.length)
   const after = rest[0] ?? ' '
   const isStar = run[0] === '*'
-  if (isStar && /\d/.test(before) && /\d/.test(after)) return 'text'
+  const lead = text.slice(Math.max(0, at - 30), at)
+  if (isStar && isInSum(lead, run, after)) return 'text'
 
   const mayClose = /\S/.test(before) && !(run[0] === '_' && WORD.test(after))
   if (mayClose && close(run, open)) return 'closes'
-  if (isStar && isWrittenStar(before, run, rest)) return 'text'
+  if (isStar && isWrittenStar(lead, run, rest)) return 'text'
   if (/\s/.test(after) || run.length > 3 || (run[0] === '_' && WORD.test(before))) return 'unknown'
   open.push(run)
   return 'opens'
@@ -35,12 +36,21 @@ function close(run: string, open: string[]): boolean {
   return true
 }
 
+/** Whether stars are surely an operator, even where they could close emphasis. */
+function isInSum(lead: string, run: string, after: string): boolean {
+  if (/\d$/.test(lead) && /\d/.test(after)) return true
+  if (run !== '*') return false
+  // "3 *4" and "a + b*c"
+  return (/\d $/.test(lead) && /\d/.test(after)) || (/[+=] ?\w+$/.test(lead) && /[\w(]/.test(after))
+}
+
 /** Whether stars that close nothing are a product, a power, a wildcard or a mask. */
-function isWrittenStar(before: string, run: string, rest: string): boolean {
+function isWrittenStar(lead: string, run: string, rest: string): boolean {
+  const before = lead.at(-1) ?? ' '
   // "COUNT(*)", "*.js", "src/**/a"
   if (run === '*' && (/^[.,/)]/.test(rest) || /[/.=]/.test(before))) return true
   if (rest.startsWith('/*') || (before === '/' && rest.startsWith('/'))) return true
-  if (!ENDS_OPERAND.test(before)) return false
+  if (!ENDS_OPERAND.test(lead)) return false
 
   // The run follows a word, so it opens only if what comes next clearly closes it.
   const [, inside = '', closer, next = ''] = /^([^*\n]*)(\**)(.?)/.exec(rest) ?? []

@@ -26,7 +26,8 @@ export function closerOf(opener: string): string {
 /** Whether the dollar sign at `at` could begin a formula. In `US$5` and `5$ each` it cannot. */
 export function mayOpenDollar(text: string, at: number): boolean {
   return (
-    !/[\w$]/.test(text[at - 1] ?? '') && /^([^\s$]| \\[a-z]|$)/.test(text.slice(at + 1, at + 4))
+    !/[\w$]/.test(text[at - 1] ?? '') &&
+    /^([^\s$]| \\[a-z]| [a-z] ?[\^_=]|$)/i.test(text.slice(at + 1, at + 5))
   )
 }
 
@@ -48,6 +49,7 @@ export function formulaAt(text: string, at: number): Formula | undefined {
 }
 
 function isMath(opener: string, tex: string, after: string): boolean {
+  if (/\]\((https?:|\/)/.test(tex)) return false
   const hasSigns = TEX_SIGN.test(tex)
   if (opener === '$') return isDollarMath(tex, after, hasSigns)
   if (hasSigns) return true
@@ -56,7 +58,7 @@ function isMath(opener: string, tex: string, after: string): boolean {
     return false
   // "\[1\]" and "\[draft\]" are escaped brackets, and "$$ or $$" is a price range.
   if (opener === '\\[') return !/^[\p{L}\d, -]*[\p{L}\d]$/u.test(tex) || /^\s/.test(tex)
-  return opener !== '$$' || !(after.startsWith('$') || /^ (\p{L}{2,}|[-–/]) $/u.test(tex))
+  return opener !== '$$' || !(/^[\d$]/.test(after) || /^ (\p{L}{2,}|[-–/]) $/u.test(tex))
 }
 
 /** Pandoc's rules for `$…$`, and a few more for what is written around prices. */

@@ -40,6 +40,7 @@ export function urlPart(text: string): string {
 /** The start of a link, a footnote, a tag, an entity or an escape, at the very end. */
 const HALF_WRITTEN =
   /!?\[$|\[(\^[^\s\]]*|![A-Z]*\]?)$|<\/?[a-z]{0,2} ?\/?$|&#?\w{1,8}$|\\(b[egin{a-z*]*)?$/
+/** A link that is cut off in its label, which is the group, or in its target. */
 const HALF_LINK =
   /(?<![\w\\\]])!?\[(?!\^)((?:[^[\]\n]|\[[^[\]\n]*(?:\]|$)){0,200})(?:\](?:\((?:[^()\n]|\([^()\n]*(?:\)|$))*|\[[^\]\n]*)?)?$/
 
@@ -52,7 +53,7 @@ export function takeSpans(inline: string, isGrowing: boolean): { text: string; s
   const asWritten = (raw: string) => hold({ type: 'escape', raw, text: raw })
   let text = ''
   let done = 0
-  /** Where a half-written link may begin: not in code, or in math. */
+  /** Where a half-written link may begin: after the last whole one. */
   let plainFrom = 0
 
   const syntax = new RegExp(SYNTAX)
@@ -100,6 +101,7 @@ function padded(run: string, role: Role, before = '', after = ''): string {
   return role === 'closes' && needsLetter(before) ? EMPTY + run : run
 }
 
+/** Code in a growing text is held, so that its brackets cannot pass for half a link. */
 function codeSpan(raw: string, ticks: string): Token {
   const code = raw.slice(ticks.length, -ticks.length).replaceAll('\n', ' ')
   return { type: 'codespan', raw, text: /^ (.*\S.*) $/.exec(code)?.[1] ?? code }
