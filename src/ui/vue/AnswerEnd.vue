@@ -1,6 +1,7 @@
 <script setup lang="ts">
 import { computed, shallowRef } from 'vue'
 import type { Rating } from '../../client/types.ts'
+import type { Message } from '../../protocol/events.ts'
 import { useAttempt } from './attempt.ts'
 import { hostOf } from './content.ts'
 import { useWidget } from './context.ts'
@@ -8,7 +9,6 @@ import CopyButton from './CopyButton.vue'
 import ErrorNote from './ErrorNote.vue'
 import IconButton from './IconButton.vue'
 import InlineEditor from './InlineEditor.vue'
-import type { Answer } from './rows.ts'
 
 const MAX_COMMENT_CHARS = 4000
 const THUMBS = [
@@ -17,30 +17,33 @@ const THUMBS = [
 ] as const
 
 const props = defineProps<{
-  answer: Answer
+  /** Those of one turn. */
+  messages: Message[]
   /** Only the last answer can be tried again. */
   canRetry: boolean
 }>()
 const { chat, strings, takesFeedback } = useWidget()
 const text = computed(() =>
-  props.answer.messages
-    .flatMap((each) => (each.role === 'assistant' && each.content) || [])
-    .join('\n\n'),
+  props.messages.flatMap((each) => (each.role === 'assistant' && each.content) || []).join('\n\n'),
 )
 const sources = computed(() => {
-  const given: { url: string; title?: string }[] = props.answer.messages.flatMap(
+  const given: { url: string; title?: string }[] = props.messages.flatMap(
     ({ metadata }) => metadata?.sources ?? [],
   )
   const pages = given.filter(({ url }) => hostOf(url))
   return [...new Map(pages.map((source) => [source.url, source])).values()]
 })
-const feedback = computed(() => props.answer.rated?.metadata?.feedback)
+/** A rating is for this message. */
+const lastText = computed(() =>
+  props.messages.findLast(({ role, content }) => role === 'assistant' && content),
+)
+const feedback = computed(() => lastText.value?.metadata?.feedback)
 const isCommenting = shallowRef(false)
 const { failure, attempt } = useAttempt()
 
 const rate = (rating: Rating, comment?: string) =>
   attempt(async () => {
-    await chat.rate(props.answer.rated?.id ?? '', rating, comment)
+    await chat.rate(lastText.value?.id ?? '', rating, comment)
     isCommenting.value = !!rating && comment === undefined
   })
 </script>
@@ -68,7 +71,7 @@ const rate = (rating: Rating, comment?: string) =>
       />
     </template>
     <IconButton v-if="canRetry" icon="retry" :label="strings.retry" @click="chat.retry" />
-    <span v-if="answer.rated?.metadata?.stopped" class="bc-muted">{{ strings.stopped }}</span>
+    <span v-if="lastText?.metadata?.stopped" class="bc-muted">{{ strings.stopped }}</span>
   </div>
   <InlineEditor
     v-if="isCommenting && feedback"

@@ -5,12 +5,9 @@ import { fill } from '../strings.ts'
 import { useWidget } from './context.ts'
 import ErrorNote from './ErrorNote.vue'
 import { errorAtLastEdit } from './form-memory.ts'
-import IconButton from './IconButton.vue'
 
 const { chat, strings } = useWidget()
-const { status, error, notices, messages, retry } = chat
-// An answer has its own Try again.
-const isUnanswered = computed(() => messages.value.at(-1)?.role === 'user')
+const { status, error, notices, retry } = chat
 // Once a form is edited, repeating its request would send the old values.
 const isFormEdited = computed(() => error.value === errorAtLastEdit.value)
 
@@ -26,9 +23,6 @@ function describe(notice: (typeof notices.value)[number]): string {
     {{ describe(notice) }}
   </p>
   <ErrorNote v-if="error" :error :retry="isFormEdited ? undefined : retry" />
-  <div v-else-if="status === 'idle' && isUnanswered" class="bc-turn-end">
-    <IconButton icon="retry" :label="strings.retry" @click="retry" />
-  </div>
   <div v-else-if="isBusy(status)" class="bc-turn-end" aria-hidden="true">
     <i v-for="dot in 3" :key="dot" class="bc-dot" />
     <span v-if="status === 'reconnecting'" class="bc-muted">{{ strings.reconnecting }}</span>
