@@ -59,6 +59,7 @@ const backchannel: Contestant = {
   },
   variables: ({ api, jwt, limits, operator }, { jwksUrl }) => ({
     MODEL_API: api,
+    TOKEN_KEY: CLIENT_KEY,
     AUTH: jwt
       ? {
           jwksUrl,

@@ -5,6 +5,7 @@ import { prepareRun } from './client.ts'
 import { CONTESTANTS, type Name } from './contestants.ts'
 import { checkJob, createJob, type Job } from './job.ts'
 import { startUpstream } from './upstream/index.ts'
+import { connectAccount } from './upstream/issuer.ts'
 import { startWorkerd } from './workerd.ts'
 import { hurried, times, type Workload } from './workload.ts'
 
@@ -41,6 +42,12 @@ export async function openLane(name: Name, asked: Workload, { inspect = false } 
     ...contestant.variables?.(workload, upstream),
   }
   const workerd = await startWorkerd(script, variables, inspect)
+
+  if (workload.credentials === 'oauth') {
+    const { headers = {} } = await contestant.request(createJob(workload))
+    for (const server of Object.keys(upstream.servers))
+      await connectAccount(workerd.url, headers, server)
+  }
 
   const rowsWritten = async (): Promise<number> =>
     workload.countRows ? (await fetch(`${workerd.url}/rows-written`)).json() : NaN

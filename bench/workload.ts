@@ -31,6 +31,8 @@ export interface Workload {
   jwt?: boolean
   /** With `jwt`: a tenant, both budgets, an admin key and every hook. */
   operator?: boolean
+  /** How the servers are reached: with a fixed header, or each user's connected account. */
+  credentials?: 'header' | 'oauth'
   limits?: Record<string, number>
   /** Runs in a thread that already holds this many messages. */
   storedMessages?: number
