@@ -8,7 +8,7 @@ import { ownRuns, userRun, type OwnRun } from './runs.ts'
 import { isAnswering, isBusy, type Submission } from './state.ts'
 import { streamRun } from './stream.ts'
 import { afterBrokenRun, plan, type Plan } from './submission.ts'
-import { withoutToolMedia } from './tool-calls.ts'
+import { withoutClientData } from './tool-calls.ts'
 import type { Turn } from './turn.ts'
 
 /** How long Stop waits for the service before the page stops listening to it. */
@@ -113,7 +113,7 @@ export function createRunner(store: Store, host: RunnerHost) {
       runId,
       context: run.turn.context,
       resume: submission.kind === 'answers' ? submission.resume : undefined,
-      messages: (persist ? planned.input : planned.preview).map(withoutToolMedia),
+      messages: (persist ? planned.input : planned.preview).map(withoutClientData),
       tools: host
         .tools()
         .map(({ name, description, parameters }) => ({ name, description, parameters })),

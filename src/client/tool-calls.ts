@@ -1,4 +1,4 @@
-import type { ToolCall, ToolMessage } from '@ag-ui/core'
+import type { ContentPart, ToolCall, ToolMessage } from '@ag-ui/core'
 import { hasUnsafeNumber } from '../metadata/numbers.ts'
 import type { Message, ToolOrigin } from '../protocol/events.ts'
 import { mayHaveRun } from '../protocol/results.ts'
@@ -42,6 +42,8 @@ export function describeCall(call: ToolCall, result?: ToolMessage): ToolCallInfo
     title: origin?.title,
     args: parseArguments(call.function.arguments),
     result: result?.error ?? result?.content,
+    structured: result?.metadata?.structured,
+    userContent: result?.metadata?.userContent,
     error: result?.metadata?.error ?? (result?.error ? 'tool_error' : undefined),
   }
 }
@@ -77,13 +79,22 @@ export async function runPageTool(
   }
 }
 
-/** The model never gets a tool's media, and sending it back would fill the request. */
-export function withoutToolMedia(message: Message): Message {
-  if (message.role !== 'tool' || typeof message.content === 'string') return message
-  const content = message.content.map((part) =>
+/** Leaves out what the model never gets of a result, as sending it back would fill the request. */
+export function withoutClientData(message: Message): Message {
+  if (message.role !== 'tool') return message
+  const { content } = message
+  const metadata = message.metadata && {
+    ...message.metadata,
+    structured: undefined,
+    userContent: undefined,
+  }
+  const toText = (part: ContentPart): ContentPart =>
     part.type === 'text'
       ? part
-      : { type: 'text' as const, text: `[The user was shown ${part.type} content.]` },
-  )
-  return { ...message, content }
+      : { type: 'text', text: `[The user was shown ${part.type} content.]` }
+  return {
+    ...message,
+    metadata,
+    content: typeof content === 'string' ? content : content.map(toText),
+  }
 }

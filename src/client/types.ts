@@ -104,6 +104,10 @@ export interface ToolCallInfo {
   args?: Record<string, unknown>
   /** What the tool returned, or why it failed. */
   result?: string | ContentPart[]
+  /** The tool's `structuredContent`. An integer too large for a number is a string. */
+  structured?: unknown
+  /** The parts of the result that are for the user alone. They are not in `result`. */
+  userContent?: ContentPart[]
   /** Set if the call failed. */
   error?: ToolErrorCode
 }

@@ -43,12 +43,14 @@ export interface ToolCallInfo {
   args: Record<string, unknown>
 }
 
-/** What a tool answered. */
+/** What a tool answered. What `toolResult` leaves out of one that it returns goes nowhere. */
 export interface ToolResult {
   /** What the model reads, the client shows and a thread stores. It is parts if it holds media. */
   content: string | ContentPart[]
-  /** The tool's `structuredContent`, which `content` already holds as text. */
+  /** The tool's `structuredContent`, for the client. `content` may hold it as text too. */
   structured?: unknown
+  /** The blocks that are for the user alone. */
+  userContent?: ContentPart[]
 }
 
 /** What `toolResult` is told. */

@@ -32,8 +32,16 @@ export type Notice =
       value: { kinds: ('image' | 'audio' | 'video' | 'document')[] }
     }
 
-/** The `metadata` of a tool result. Send it back with the history. */
-export type ResultMetadata = {
+/** What a result holds for the client alone. The model never gets it. */
+export type ClientData = {
+  /** The tool's `structuredContent`. An integer too large for a number is a string. */
+  structured?: unknown
+  /** The blocks whose `audience` leaves out the assistant. */
+  userContent?: ContentPart[]
+}
+
+/** The `metadata` of a tool result. Send its `error`, `sent` and `scope` back with the history. */
+export type ResultMetadata = ClientData & {
   /** Why the call failed. Absent if it did not. */
   error?: ToolErrorCode
   /** Whether the call reached its server. Given only where `error` would suggest otherwise. */

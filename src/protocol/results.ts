@@ -1,5 +1,5 @@
 import type { ToolErrorCode } from './codes.ts'
-import type { ResultMetadata, ToolResultEvent } from './events.ts'
+import type { ClientData, ResultMetadata, ToolResultEvent } from './events.ts'
 
 const NOT_SENT: readonly unknown[] = [
   'not_run',
@@ -35,13 +35,20 @@ export function toolResult(
   return { type: 'TOOL_CALL_RESULT', messageId, toolCallId, role: 'tool', content, metadata }
 }
 
+interface Failure {
+  code: ToolErrorCode
+  message: string
+  sent?: boolean
+  data?: ClientData
+}
+
 /** The result of a call that failed. The model and the user both read `message`. */
 export function failedResult(
   toolCallId: string,
-  { code, message, sent }: { code: ToolErrorCode; message: string; sent?: boolean },
+  { code, message, sent, data }: Failure,
   messageId?: string,
 ): ToolResultEvent {
-  const metadata: ResultMetadata = { error: code }
+  const metadata: ResultMetadata = { ...data, error: code }
   if (sent !== undefined && sent !== mayHaveRun(metadata)) metadata.sent = sent
   return toolResult(toolCallId, `Error (${code}): ${message}`, metadata, messageId)
 }

@@ -109,8 +109,9 @@ export class CallRunner {
         return { ...wait, call, ...audit.recordOf(id) }
       }
       log()
-      const { content, sources } = outcome
-      this.#emit(toolResult(id, content, sources?.length ? { sources } : undefined))
+      const { content, structured, userContent } = outcome
+      const sources = outcome.sources?.length ? outcome.sources : undefined
+      this.#emit(toolResult(id, content, { structured, userContent, sources }))
     } catch (error) {
       // A tool's own error message is kept, and can be as large as any result.
       if (error instanceof CallError && error.code === 'tool_error') reply.keep()

@@ -68,17 +68,36 @@ export function withoutScope(present: Presenter): Presenter {
 function presenter(
   presentPart: (part: ContentPart, source: StoredSource) => Iterable<string>,
 ): Presenter {
-  return function* (json) {
-    const { content, ...rest }: { content?: string | ContentPart[] } = JSON.parse(json)
-    if (!Array.isArray(content)) return yield json
-    yield `${JSON.stringify(rest).slice(0, -1)},"content":[`
-    for (const [index, part] of content.entries()) {
+  function* presentParts(parts: ContentPart[]) {
+    yield '['
+    for (const [index, part] of parts.entries()) {
       const source = storedSource(part)
       if (index > 0) yield ','
       yield* source ? presentPart(part, source) : [JSON.stringify(part)]
     }
-    yield ']}'
+    yield ']'
   }
+
+  return function* (json) {
+    if (!mayHoldMedia(json)) return yield json
+    const { content, metadata, ...fields } = JSON.parse(json)
+    const { userContent, ...otherMetadata } = metadata ?? {}
+    const hasUserContent = Array.isArray(userContent)
+    if (content === undefined) return yield json
+    yield opening(hasUserContent ? fields : { ...fields, metadata }, 'content')
+    yield* Array.isArray(content) ? presentParts(content) : [JSON.stringify(content)]
+    if (hasUserContent) {
+      yield `,"metadata":${opening(otherMetadata, 'userContent')}`
+      yield* presentParts(userContent)
+      yield '}'
+    }
+    yield '}'
+  }
+}
+
+/** The JSON of an object of these fields and one more, up to where that one's value begins. */
+function opening(fields: object, lastKey: string): string {
+  return JSON.stringify({ ...fields, [lastKey]: 0 }).slice(0, -'0}'.length)
 }
 
 /** The reply to `GET /threads/:id/media/:mediaId`. */

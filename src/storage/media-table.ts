@@ -1,4 +1,4 @@
-import type { ContentPart } from '@ag-ui/core'
+import type { ContentPart, Metadata } from '@ag-ui/core'
 import type { MediaPart } from '../protocol/attachments.ts'
 import { fnv1a, split } from '../util/text.ts'
 import type { Database } from './database.ts'
@@ -123,6 +123,23 @@ export class MediaTable {
     const sql = 'SELECT json FROM media WHERE id = ? AND part = ?'
     return this.#db.query<{ json: string }>(sql, id, part)[0]?.json
   }
+}
+
+/** A message or a result's event. */
+interface PartHolder {
+  content?: unknown
+  metadata?: Metadata
+}
+
+/** Changes each list of parts that can hold media: the content, and a result's `userContent`. */
+export function mapParts<Holder extends PartHolder>(
+  holder: Holder,
+  change: (parts: ContentPart[]) => ContentPart[],
+): Holder {
+  const { content, metadata } = holder
+  const changed = Array.isArray(content) ? { ...holder, content: change(content) } : holder
+  if (!Array.isArray(metadata?.userContent)) return changed
+  return { ...changed, metadata: { ...metadata, userContent: change(metadata.userContent) } }
 }
 
 /** The base64 that a part holds, whether as data or as a `data:` URL. */

@@ -2,7 +2,7 @@ import type { Metadata } from '@ag-ui/core'
 import type { Message } from '../protocol/events.ts'
 import type { Database } from './database.ts'
 import type { Presenter } from './media-replies.ts'
-import type { MediaTable } from './media-table.ts'
+import { mapParts, type MediaTable } from './media-table.ts'
 import { splitIntoRows } from './rows.ts'
 
 /** Messages are read in batches of at most this many, and this many bytes unless one is larger. */
@@ -42,9 +42,12 @@ export class MessageTable {
     const sql = `INSERT INTO messages VALUES (?1, ?2, ?3, ?4, ?5)
       ON CONFLICT DO UPDATE SET json = ?5 WHERE json != ?5`
     this.#db.atomically(() => {
-      const content = Array.isArray(message.content) && this.#media.extract(message.content)
-      if (content) this.#media.noteUses(seq, message.role, content)
-      const rows = splitIntoRows(JSON.stringify(content ? { ...message, content } : message))
+      const stored = mapParts(message, (given) => {
+        const parts = this.#media.extract(given)
+        this.#media.noteUses(seq, message.role, parts)
+        return parts
+      })
+      const rows = splitIntoRows(JSON.stringify(stored))
       for (const [part, json] of rows.entries())
         this.#db.write(sql, seq, part, JSON.stringify(message.id), message.role, json)
       this.#db.write('DELETE FROM messages WHERE seq = ? AND part >= ?', seq, rows.length)
@@ -122,11 +125,8 @@ export class MessageTable {
   *newestFirst(afterSeq = 0): Generator<Message> {
     for (const batch of this.#batches({ ...ALL, first: afterSeq + 1 }, 'DESC')) {
       const messages: Message[] = JSON.parse(`[${this.#read(rangeOf(batch)).join()}]`)
-      for (const message of messages.reverse()) {
-        if (Array.isArray(message.content))
-          message.content = message.content.map((part) => this.#media.restore(part))
-        yield message
-      }
+      for (const message of messages.reverse())
+        yield mapParts(message, (parts) => parts.map((part) => this.#media.restore(part)))
     }
   }
 

@@ -2,6 +2,7 @@ import { isLastEvent, type LastEvent, type RunEvent } from '../protocol/events.t
 import { runCancelled, runStarted, startRun } from '../run/run.ts'
 import type { AdmittedRun, Run, RunHost } from '../run/run.ts'
 import type { EventLog } from './event-log.ts'
+import { mapParts } from './media-table.ts'
 import { Recorder } from './recorder.ts'
 import type { RunState } from './run-state.ts'
 import type { ThreadStore } from './store.ts'
@@ -51,9 +52,9 @@ export function recordRun(
 
   /** Stores a result's media first, so that the log and the message share one copy. */
   function withMediaStored(event: RunEvent): RunEvent {
-    if (event.type !== 'TOOL_CALL_RESULT' || !Array.isArray(event.content)) return event
+    if (event.type !== 'TOOL_CALL_RESULT') return event
     try {
-      return { ...event, content: store.media.extract(event.content) }
+      return mapParts(event, (parts) => store.media.extract(parts))
     } catch (error) {
       fail(error)
       return event

@@ -1,6 +1,7 @@
 import type { LocalTool, LocalToolContext } from '../config/hooks.ts'
 import { unlessAborted } from '../util/async.ts'
 import { CallError, ToolError } from '../util/errors.ts'
+import { toPlainJson } from '../util/exact-json.ts'
 import { faultIn } from './form-schema.ts'
 import type { Policy } from './policy.ts'
 import type { CallOutcome, Invocation, ToolSource } from './source.ts'
@@ -59,6 +60,8 @@ async function callLocal(
   } finally {
     clearTimeout(timer)
   }
-  invocation.onRead(content.length)
-  return { type: 'result', content, structured: typeof value === 'object' ? value : undefined }
+  const isData = typeof value === 'object' && value !== null
+  // Data is held twice: as text for the model, and as it is for the client.
+  invocation.onRead(content.length * (isData ? 2 : 1))
+  return { type: 'result', content, structured: isData ? toPlainJson(value) : undefined }
 }

@@ -2,6 +2,7 @@ import * as z from 'zod'
 import type { ToolCallInfo, ToolResult } from '../config/hooks.ts'
 import { unlessAborted } from '../util/async.ts'
 import { CallError } from '../util/errors.ts'
+import { toPlainJson } from '../util/exact-json.ts'
 import type { CallOutcome, ToolContent } from './source.ts'
 
 /** Gives another result in place of a tool's, or `undefined` to keep it. */
@@ -15,7 +16,11 @@ const part = z.discriminatedUnion('type', [
   z.object({ type: z.literal('text'), text: z.string() }),
   z.object({ type: z.literal(['image', 'audio', 'video', 'document']), source }),
 ])
-const resultSchema = z.object({ content: z.union([z.string(), z.array(part)]) })
+const resultSchema = z.object({
+  content: z.union([z.string(), z.array(part)]),
+  structured: z.unknown().transform(toPlainJson).optional(),
+  userContent: z.array(part).optional(),
+})
 
 /** Passes all that a tool said through the filter: its result, or the message of its error. */
 export async function filterOutcome(
@@ -24,10 +29,9 @@ export async function filterOutcome(
   filter: ResultFilter,
   signal: AbortSignal,
 ): Promise<CallOutcome> {
-  async function apply(result: ToolResult): Promise<ToolContent> {
+  async function apply(result: ToolResult): Promise<ToolResult> {
     try {
       return resultSchema.parse((await unlessAborted(filter(call, result), signal)) ?? result)
-        .content
     } catch (cause) {
       const message = 'The call ran, but its result is withheld. Do not repeat it for that.'
       throw new CallError('result_withheld', message, { cause })
@@ -36,17 +40,20 @@ export async function filterOutcome(
 
   const outcome = await calling.catch(async (error: unknown) => {
     if (!(error instanceof CallError && error.code === 'tool_error')) throw error
-    error.message = textOf(await apply({ content: error.message }))
+    const { content, ...data } = await apply({ content: error.message, ...error.data })
+    error.message = textOf(content)
+    error.data = data
     throw error
   })
   if (outcome.type !== 'result') return outcome
-  const content = await apply({ content: outcome.content, structured: outcome.structured })
+  const { content, structured, userContent } = outcome
+  const result = await apply({ content, structured, userContent })
   // A link or a title that the filter took out must not stay as a source.
-  const text = textOf(content)
+  const text = `${textOf(result.content)}\n${textOf(result.userContent ?? [])}`
   const sources = outcome.sources
     ?.filter(({ url }) => text.includes(url))
     .map(({ url, title }) => (title && text.includes(title) ? { url, title } : { url }))
-  return { type: 'result', content, sources }
+  return { type: 'result', ...result, sources }
 }
 
 function textOf(content: ToolContent): string {

@@ -1,7 +1,7 @@
 import type { ContentPart } from '@ag-ui/core'
 import type { MCPRequestMetaInput } from '@tanstack/ai'
 import type { LocalToolContext } from '../config/hooks.ts'
-import type { ToolOrigin, ToolProgress } from '../protocol/events.ts'
+import type { ClientData, ToolOrigin, ToolProgress } from '../protocol/events.ts'
 import type { Source } from '../protocol/sources.ts'
 import type { Policy } from './policy.ts'
 
@@ -32,6 +32,8 @@ export interface Tool {
   builtIn?: boolean
   /** Stands in for all the tools of a source that the user has yet to connect. */
   connects?: boolean
+  /** Kept from the model, as its server meant it only for its own app. */
+  hidden?: boolean
   /** Gets ready for a call while the model still writes the arguments. */
   prepare?(): void
   /** Rejects with a `CallError`, and promptly once the signal aborts. */
@@ -62,11 +64,9 @@ export interface CallObserver {
   onProgress(progress: Omit<ToolProgress, 'toolCallId'>): void
 }
 
-export interface CallResult {
+export interface CallResult extends ClientData {
   type: 'result'
   content: ToolContent
-  /** The same as data, if the tool gave that. */
-  structured?: unknown
   sources?: Source[]
 }
 

@@ -57,7 +57,7 @@ export class Toolbox {
     const lists = await Promise.all(this.#sources.map((source) => this.#list(source, needed)))
     for (const offered of lists.flat()) {
       const { name } = offered.tool.definition
-      if (!this.#offered.has(name)) this.#offered.set(name, offered)
+      if (!offered.tool.hidden && !this.#offered.has(name)) this.#offered.set(name, offered)
     }
     this.#connectors = [...this.#offered.values()].filter(({ tool }) => tool.connects)
   }

@@ -1,4 +1,5 @@
 import type { RefusalCode, RunErrorCode, ToolErrorCode } from '../protocol/codes.ts'
+import type { ClientData } from '../protocol/events.ts'
 
 const TITLES = {
   401: 'Unauthorized',
@@ -81,10 +82,17 @@ export class CallError extends CodedError<ToolErrorCode> {
   override readonly name = 'CallError'
   /** Whether the call reached its tool. If absent, the code tells. */
   sent: boolean | undefined
+  /** What a tool sent for the client along with its own error. */
+  data: ClientData | undefined
 
-  constructor(code: ToolErrorCode, message: string, options?: ErrorOptions & { sent?: boolean }) {
+  constructor(
+    code: ToolErrorCode,
+    message: string,
+    options?: ErrorOptions & { sent?: boolean; data?: ClientData },
+  ) {
     super(code, message, options)
     this.sent = options?.sent
+    this.data = options?.data
   }
 }
 

@@ -35,3 +35,9 @@ function isAltered(value: number, source: string): boolean {
 export function isRawNumber(value: unknown): value is { rawJSON: string } {
   return json.isRawJSON(value)
 }
+
+/** A copy that any JSON parser reads unchanged: a number that was kept as text becomes a string. */
+export function toPlainJson(value: unknown): unknown {
+  const text = JSON.stringify(value, (_, item) => (isRawNumber(item) ? item.rawJSON : item))
+  return text === undefined ? undefined : JSON.parse(text)
+}

@@ -117,5 +117,85 @@ test('an integer too long for a double keeps its digits', async () => {
   for (const content of [[], [text(json)]]) {
     const { results } = await (await withServer({ fault: reply(content) })).run(['s__lookup'])
     expect(results[0].content).toBe(json)
+    expect(results[0].metadata.structured).toEqual({
+      id: '1234567890123456789',
+      more: ['-9007199254740993', 0.1],
+    })
   }
+})
+
+const forUser = (block) => ({ ...block, annotations: { audience: ['user'] } })
+
+describe.each(ROUTES)('what is for the client alone, through /%s', (route) => {
+  test('is in the metadata of the result, and never reaches the model', async () => {
+    const image = { type: 'image', data: 'AAAA', mimeType: 'image/png' }
+    const both = { ...text('Both'), annotations: { audience: ['user', 'assistant'] } }
+    const data = { secret: SECRET }
+    const results = {
+      mixed: {
+        content: [both, forUser(text(SECRET)), forUser(image)],
+        structuredContent: { a: 1 },
+      },
+      repeated: { content: [forUser(text(JSON.stringify(data)))], structuredContent: data },
+      failed: { content: [text('No'), forUser(text(SECRET))], isError: true },
+    }
+    const tools = Object.fromEntries(
+      Object.entries(results).map(([name, result]) => [name, { run: () => result }]),
+    )
+    const { run, client } = await withServer({ route, tools })
+    const threadId = crypto.randomUUID()
+    const { events, results: got } = await run(['s__mixed', 's__repeated', 's__failed'], {
+      threadId,
+    })
+    const ids = events.filter(({ type }) => type === 'TOOL_CALL_START').map((e) => e.toolCallId)
+    const shown = (all) => ids.map((id) => all.find(({ toolCallId }) => toolCallId === id).metadata)
+    const source = { type: 'data', value: 'AAAA', mimeType: 'image/png' }
+    const expected = [
+      { structured: { a: 1 }, userContent: [text(SECRET), { type: 'image', source }] },
+      { structured: data, userContent: [text(JSON.stringify(data))] },
+      { error: 'tool_error', userContent: [text(SECRET)] },
+    ]
+
+    expect(shown(got)).toMatchObject(expected)
+    expect(toldModel()).toEqual([
+      'Both\n{"a":1}',
+      expect.stringContaining('is for the user'),
+      'Error (tool_error): No',
+    ])
+    if (route === 'threads') {
+      const { messages } = await (await client.request(`/threads/${threadId}`)).json()
+      expect(shown(messages)).toMatchObject(expected)
+      await run([], { threadId })
+    }
+    expect(JSON.stringify(model.requests)).not.toContain(SECRET)
+  })
+
+  test('a tool that is only for its app is neither offered nor callable', async () => {
+    const visible = (...visibility) => ({ _meta: { ui: { visibility } } })
+    const tools = { app: visible('app'), none: visible(), model: visible('model'), plain: {} }
+    const { run, server } = await withServer({ route, tools })
+    const { results } = await run(['s__app'])
+    expect(JSON.parse(model.requests[0].raw).tools.map((tool) => tool.function.name)).toEqual([
+      's__model',
+      's__plain',
+    ])
+    expect([results[0].metadata.error, server.calls]).toEqual(['unknown_tool', []])
+  })
+})
+
+test('media for the user is stored once, and read by reference', async () => {
+  const image = {
+    type: 'image',
+    data: Buffer.alloc(300_000, 7).toString('base64'),
+    mimeType: 'image/png',
+  }
+  const tools = { draw: { run: () => ({ content: [image, forUser(image)] }) } }
+  const { run, client } = await withServer({ route: 'threads', tools })
+  await run(['s__draw'], { threadId: 'drawn' })
+  const { messages } = await (await client.request('/threads/drawn?media=refs')).json()
+  const { content, metadata } = messages.find(({ role }) => role === 'tool')
+
+  expect(metadata.userContent).toEqual(content)
+  const media = await client.request(metadata.userContent[0].source.value)
+  expect((await media.arrayBuffer()).byteLength).toBe(300_000)
 })

@@ -22,6 +22,16 @@ const stack = await startStack({
             ],
           }),
         },
+        rich: {
+          run: ({ isError }) => ({
+            content: [
+              { type: 'text', text: 'Shown' },
+              { type: 'text', text: 'Your card 4111', annotations: { audience: ['user'] } },
+            ],
+            structuredContent: { card: '4111' },
+            isError,
+          }),
+        },
         save: { annotations: {} },
         slow: { annotations: {}, run: () => new Promise(() => {}) },
       },
@@ -55,6 +65,8 @@ describe.each(ROUTES)('through /%s', (route) => {
         JSON.parse(stored || '{}').messages?.map(({ content, metadata }) => [
           content,
           metadata?.sources,
+          metadata?.structured,
+          metadata?.userContent,
         ]),
       ]),
     }
@@ -67,12 +79,26 @@ describe.each(ROUTES)('through /%s', (route) => {
     ['crm__card', { q: 'throw' }, 'Error (result_withheld): The call ran'],
     ['crm__broken', { q: 'throw' }, 'Error (result_withheld): The call ran'],
     ['crm__card', { q: 'garbage' }, 'Error (result_withheld): The call ran'],
+    ['crm__rich', {}, 'Shown\n{"card":"####"}'],
+    ['crm__rich', { isError: true }, 'Error (tool_error): Shown'],
+    ['crm__rich', { q: 'not JSON' }, 'Error (result_withheld): The call ran'],
     ['crm__card', { q: 'hang' }, 'Error (result_withheld): The call ran'],
   ])('toolResult decides what anyone gets of %s %j', async (call, args, start) => {
     const { told, everywhere, ending } = await runCall(call, args)
     expect([ending, told.slice(0, start.length)]).toEqual(['success', start])
     expect(everywhere).not.toMatch(/(card\W+)4111|private/i)
   })
+
+  test.each([false, true])(
+    'toolResult can redact the data too, with isError %s',
+    async (isError) => {
+      const { results } = await runCall('crm__rich', { q: 'all', isError })
+      expect(results[0].metadata).toMatchObject({
+        structured: { card: '####' },
+        userContent: [{ type: 'text', text: 'Your card ####' }],
+      })
+    },
+  )
 
   test("a result's web links are its sources, less what toolResult took out", async () => {
     const { results } = await runCall('crm__links')

@@ -35,6 +35,8 @@ const app = createApp({
     if (call.args.q === 'garbage') return { text: 'no content' }
     if (call.args.q === 'hang') return new Promise(() => {})
     if (call.args.q === 'structured') return { content: `Total ${result.structured.total}` }
+    if (call.args.q === 'all') return JSON.parse(JSON.stringify(result).replaceAll('4111', '####'))
+    if (call.args.q === 'not JSON') return { content: '', structured: 1n }
     if (call.server === 'crm') return { content: result.content.replaceAll('4111', '####') }
   },
   onToolCall(report) {

@@ -19,6 +19,8 @@ export interface ListedTool {
   name: string
   title: string | undefined
   readOnly: boolean
+  /** Whether its `_meta.ui.visibility` leaves out the model. */
+  hidden: boolean
   /** Whether a legacy server runs it only as a task. */
   needsTask: boolean
   headerParams: HeaderParam[]
@@ -81,11 +83,15 @@ function readTool(server: string, tool: unknown): Omit<ListedTool, 'headerParams
   const annotations = isRecord(tool.annotations) ? tool.annotations : {}
   const title = textOf(tool.title) ?? textOf(annotations.title)
   const description = textOf(tool.description) ?? title ?? ''
+  const meta = isRecord(tool._meta) ? tool._meta : {}
+  const ui = isRecord(meta.ui) ? meta.ui : {}
+  const visibility = [ui.visibility ?? ['model', 'app']].flat()
   return {
     definition: { name: modelToolName(server, tool.name), description, inputSchema },
     name: tool.name,
     title,
     readOnly: annotations.readOnlyHint === true,
+    hidden: !visibility.includes('model'),
     needsTask: isRecord(tool.execution) && tool.execution.taskSupport === 'required',
   }
 }

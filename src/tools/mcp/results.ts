@@ -3,12 +3,14 @@ import * as z from 'zod'
 import { MAX_SOURCES, toSource } from '../../protocol/sources.ts'
 import { CallError } from '../../util/errors.ts'
 import { canonicalJson, isRecord } from '../../util/json.ts'
-import { parseExactJson } from '../../util/exact-json.ts'
-import type { CallResult, ToolContent } from '../source.ts'
+import { parseExactJson, toPlainJson } from '../../util/exact-json.ts'
+import type { CallResult, Invocation, ToolContent } from '../source.ts'
 
 // Content is built field by field, so a server's `_meta` cannot get into it.
 
 const UNREADABLE = textPart('[A part of the result is of a kind that cannot be shown.]')
+
+const USER_ONLY = textPart('[The result is for the user, who is shown it. You are not.]')
 
 const resourceSchema = z.union([
   z.object({ text: z.string() }).transform(({ text }) => textPart(text)),
@@ -31,34 +33,52 @@ const blockSchema = z.discriminatedUnion('type', [
 ])
 
 /** Reads a `tools/call` result. Throws a `CallError` if the tool says that it failed. */
-export function readToolResult(result: Record<string, unknown>): CallResult {
-  const { content, structuredContent, isError } = result
-  const blocks = [content ?? []].flat().map((block) => blockSchema.safeParse(block).data)
-  const parts = blocks.map(blockPart)
+export function readToolResult(
+  { content, structuredContent, isError }: Record<string, unknown>,
+  { onRead }: Pick<Invocation, 'onRead'>,
+): CallResult {
+  const given: unknown[] = [content ?? []].flat()
+  const blocks = given.map((block) => blockSchema.safeParse(block).data)
+  const parts: ContentPart[] = []
+  const userParts: ContentPart[] = []
+  for (const [index, block] of blocks.entries())
+    (isForModel(given[index]) ? parts : userParts).push(blockPart(block))
+
   // Some servers send `null` beside their content, to mean that there is nothing structured.
-  const structured = parts.length > 0 ? (structuredContent ?? undefined) : structuredContent
-  if (structured !== undefined && !repeats(parts, structured)) {
-    parts.push(textPart(JSON.stringify(structured)))
+  const structured = blocks.length > 0 ? (structuredContent ?? undefined) : structuredContent
+  // If a block for the user says the same, a copy would give the model what it must not get.
+  if (structured !== undefined && !repeats([...parts, ...userParts], structured)) {
+    const copy = JSON.stringify(structured)
+    onRead(copy.length)
+    parts.push(textPart(copy))
+  }
+  if (parts.length === 0 && userParts.length > 0) parts.push(USER_ONLY)
+
+  const data = {
+    structured: toPlainJson(structured),
+    userContent: userParts.length > 0 ? userParts : undefined,
   }
   if (isError) {
-    throw new CallError('tool_error', textOf(parts) || 'The tool failed and gave no reason.')
+    const message = textOf(parts) || 'The tool failed and gave no reason.'
+    throw new CallError('tool_error', message, { data })
   }
   const sources = blocks.flatMap((block) =>
     block?.type === 'resource_link'
       ? (toSource({ url: block.uri, title: block.title || block.name }) ?? [])
       : [],
   )
-  return {
-    type: 'result',
-    content: join(parts),
-    structured,
-    sources: sources.slice(0, MAX_SOURCES),
-  }
+  return { type: 'result', content: join(parts), ...data, sources: sources.slice(0, MAX_SOURCES) }
 }
 
 /** The content of a `resources/read` result. */
 export function resourceContent(contents: unknown[]): ToolContent {
   return join(contents.map((resource) => resourceSchema.safeParse(resource).data ?? UNREADABLE))
+}
+
+/** A block with no `audience` is for everyone. */
+function isForModel(block: unknown): boolean {
+  const audience = isRecord(block) && isRecord(block.annotations) && block.annotations.audience
+  return !audience || [audience].flat().includes('assistant')
 }
 
 function blockPart(block: z.output<typeof blockSchema> | undefined): ContentPart {

@@ -95,7 +95,7 @@ export class McpSource implements ToolSource {
         if (!current || (readOnly && !current.readOnly)) throw error
         return callTool(call, this.policy, current, invocation)
       })
-    return this.#bind({ definition, name, title, perform }, readOnly)
+    return { ...this.#bind({ definition, name, title, perform }, readOnly), hidden: listed.hidden }
   }
 
   #bind(

@@ -50,5 +50,9 @@ const opened = shallowRef(false)
       {{ call.progress.message ?? strings.running }}
     </label>
     <MediaParts :content="call.result" />
+    <pre v-if="textOf(call.userContent)" class="bc-user-content" tabindex="0" dir="auto">{{
+      textOf(call.userContent)
+    }}</pre>
+    <MediaParts :content="call.userContent" />
   </div>
 </template>
