@@ -39,7 +39,7 @@ const cpu = metric('CPU, ms', 'cpuMs')
 const startUp = metric('workerd start-up, ms', 'startUpMs')
 const rowsWritten = metric('rows written', 'rowsWritten')
 const gzipped = metric('gzipped, KiB', 'gzippedKiB')
-const lessWidget = metric('less /widget.js, KiB', 'serviceKiB')
+const lessWidget = metric('less the widget, KiB', 'serviceKiB')
 
 const EVERYONE: Name[] = [...PEERS, 'floor']
 // CopilotKit connects to one server after another, and would take most of the time.
