@@ -8,32 +8,54 @@ const USUAL_MAX_TOOLS = 128
 // Providers agree on neither the status nor the shape of these errors, so their words tell.
 const BAD_CALL = /tool_use_failed|output_parse_failed|error parsing tool call/i
 const BAD_KEY = /valid API key|API key not valid|incorrect API key|authentication_error/i
-const NO_CREDIT =
-  /insufficient.(quota|balance|credit)|billing_error|credit balance|available credits|API usage limits|daily free allocation/i
-const NO_MODEL =
-  /model_(not_found|decommissioned)|no such model|not a valid model|invalid.model\b|model not exist/i
+const NO_CREDIT = anyOf(
+  /insufficient.(quota|balance|credit)/,
+  /billing_(error|hard_limit|not_active)|arrearage/,
+  /credit balance|(available|any) credits/,
+  /API usage limits|daily free allocation|budget has been exceeded/,
+)
+const NO_MODEL = anyOf(
+  /model.(not.(found|exist)|decommissioned)/,
+  /(no such|unknown|not a valid|invalid).model\b/,
+)
 const MODERATED = /"flagged_input"|"content_filter"|content_policy_violation/
-const TOO_LONG =
-  /context.(length|window|size|limit)|(prompt|input|request) (is )?too (long|large)|input token count|maximum (prompt|model) length|model token limit|range of input length|reduce the length of/i
+const TOO_LONG = anyOf(
+  /context.(length|window|size|limit)/,
+  /(prompt|input|request) (is )?too (long|large)|prompt exceeds max/,
+  /(input|prompt) token count|maximum (prompt|model) length|model token limit/,
+  /range of input length|reduce the length of/,
+  /`inputs` tokens \+|tokens in the prompt cannot exceed/,
+)
+const NO_TOOLS = /not support tools|support tool use|--enable-auto-tool-choice|requires --jinja/i
 /** Some servers answer these with a 404 or a 500, though only another request can help. */
-const UNSUPPORTED =
-  /(image|file|pdf) input|unsupported content|not a multimodal|schema conversion|parse grammar/i
+const UNSUPPORTED = anyOf(
+  /(image|file|pdf) input|unsupported content|not a multimodal/,
+  /schema conversion|parse grammar/,
+  /item with id/,
+)
 const NEEDS_RESPONSES = /v1\/responses|Responses API/i
 
 /** An error as a provider sent it: as a reply, or as an event in its stream. */
 export interface ProviderReply {
   /** Absent for an event. */
   status?: number
-  /** With any secret taken out. */
   text: string
   headers?: Headers
 }
 
-/** Explains a provider's error in our own words. Its words become the `cause`. */
-export function providerError(reply: ProviderReply, toolCount: number): ModelError {
+/**
+ * Explains a provider's error in our own words. Its words become the `cause`.
+ * @param redact Takes secrets out of the words that are kept.
+ */
+export function providerError(
+  reply: ProviderReply,
+  toolCount: number,
+  redact = (text: string) => text,
+): ModelError {
   const { text, headers } = reply
   const status = (reply.status ?? 0) >= 300 ? reply.status : (statusIn(text) ?? reply.status)
-  const options = { cause: text, provider: { status, ...namesIn(text) } }
+  const cause = redact(text)
+  const options = { cause, provider: { status, ...namesIn(cause) } }
   if (BAD_CALL.test(text)) return badAnswer(options)
 
   const [code, problem] = explain(status, text, toolCount)
@@ -59,6 +81,10 @@ function explain(
   }
   if (MODERATED.test(text)) {
     return ['model_content_filter', "The provider's content filter refused the request"]
+  }
+  if (NO_TOOLS.test(text)) {
+    const advice = 'choose a MODEL that can, or start its server with tool calling on'
+    return ['model_rejected', `This model cannot call tools; ${advice}`]
   }
   if (UNSUPPORTED.test(text)) return rejection(toolCount)
   if (status === undefined) return ['model_error', 'The model reported an error']
@@ -124,4 +150,8 @@ function retryAfterMs({ headers, text }: ProviderReply): number | undefined {
   ]
   const wait = waits.find((ms) => !Number.isNaN(ms))
   return wait && Math.max(0, wait)
+}
+
+function anyOf(...patterns: RegExp[]): RegExp {
+  return new RegExp(patterns.map(({ source }) => source).join('|'), 'i')
 }

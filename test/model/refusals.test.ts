@@ -86,6 +86,27 @@ test.each([
     'model_too_long',
     'too long',
   ],
+  ...[
+    'Input validation error: `inputs` tokens + `max_new_tokens` must be <= 8193',
+    'prompt token count of 130000 exceeds the limit of 128000',
+    'Prompt exceeds max length',
+    'too many tokens: total number of tokens in the prompt cannot exceed 4081',
+  ].map((message) => [error(400, { message }), 'model_too_long', 'too long']),
+  ...[
+    error(403, "Your newly created team doesn't have any credits yet."),
+    error(400, { code: 'billing_hard_limit_reached' }),
+    error(429, { code: 'billing_not_active' }),
+    error(400, { code: 'Arrearage' }),
+    error(400, { message: 'Budget has been exceeded! Current cost: 10.1, Max budget: 10.0' }),
+  ].map((reply) => [reply, 'model_out_of_credit', 'out of credit']),
+  ...[
+    error(400, { message: 'registry.ollama.ai/library/gemma:latest does not support tools' }),
+    error(404, { message: 'No endpoints found that support tool use.' }),
+    error(400, { message: '"auto" tool choice requires --enable-auto-tool-choice' }),
+    error(500, { message: 'tools param requires --jinja flag' }),
+  ].map((reply) => [reply, 'model_rejected', 'cannot call tools']),
+  [error(400, 'Model not found: grok-1'), 'model_not_found', 'check MODEL,'],
+  [error(400, { message: 'Unknown Model' }), 'model_not_found', 'check MODEL,'],
   [error(410, { message: 'Deprecated' }), 'model_not_found', 'check MODEL,'],
   [error(400, { code: 'model_decommissioned' }), 'model_not_found', 'check MODEL,'],
   [error(400, { message: 'x is not a valid model ID' }), 'model_not_found', 'check MODEL,'],
@@ -111,6 +132,14 @@ test.each([
   failOnce(reply)
   const { last } = await stack.run()
   expect(last).toMatchObject({ code, message: expect.stringContaining(words) })
+})
+
+test('a stand-in key, as local servers take, does not hide why a model refuses', async () => {
+  const local = await startStack({
+    vars: { MODEL_API_KEY: 'x' },
+    script: () => error(400, { code: 'context_length_exceeded' }),
+  })
+  expect((await local.run()).ending).toBe('model_too_long')
 })
 
 test('a rejected request with very many tools says how many', async () => {

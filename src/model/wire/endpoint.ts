@@ -20,7 +20,7 @@ export function endpointModel(endpoint: Endpoint, format: WireFormat, maxBytes: 
   return {
     async stream(prompt, signal, emit) {
       const explain = (reply: ProviderReply) =>
-        providerError({ ...reply, text: withoutSecrets(reply.text, endpoint) }, prompt.tools.length)
+        providerError(reply, prompt.tools.length, (text) => withoutSecrets(text, endpoint))
       const reply = await post(
         endpoint.url,
         headersOf(endpoint, format, prompt),
