@@ -100,8 +100,10 @@ export class AnswerWriter {
   /** Some models give the arguments whole at the end, or correct the ones they streamed. */
   #settleArguments(modelId: string, text: string): void {
     const call = this.#calls.get(modelId)
-    if (call?.arguments) call.arguments = text
-    else if (text) this.#callArguments(modelId, text)
+    if (!call || text === call.arguments) return
+    if (text.startsWith(call.arguments))
+      this.#callArguments(modelId, text.slice(call.arguments.length))
+    else call.arguments = text
   }
 
   #signCall(modelId: string, encryptedValue: string): void {
