@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest'
 import { ROUTES, startStack } from '../support/index.ts'
 import { answers, refusal, startChat, startProvider } from './provider.ts'
-import { APIS, USAGE } from './streams.ts'
+import { APIS, STREAMS, USAGE } from './streams.ts'
 
 const provider = await startProvider()
 const ODD_SCHEMA = {
@@ -94,6 +94,21 @@ describe.each(CASES)('%s through /%s', (api, route) => {
     expect([run.text, run.notices('history_trimmed')]).toEqual(['Done.', [{ keptMessages: 1 }]])
   })
 
+  test('a length that is refused in words of no known provider is shortened too', async () => {
+    const chat = newChat()
+    const reply = refusal('Invalid parameter')
+    refusing(({ raw }) => raw.length > 30_000, reply, answers({ calls: [dump(98_000)] }))
+    expect((await chat.say('Dump')).text).toBe('Done.')
+    refusing(({ raw }) => raw.length > 30_000, reply)
+    expect((await chat.say('Hello')).text).toBe('Done.')
+    expect(texts(latest().of('user'))).toEqual(['Dump', 'Hello'])
+
+    provider.requests.length = 0
+    provider.script = () => reply
+    expect((await chat.say('Again')).ending).toBe('model_rejected')
+    expect(provider.requests.length).toBeLessThan(10)
+  })
+
   test('a new message follows a turn that failed after a call, or before any answer', async () => {
     const chat = newChat()
     provider.script = answers({ calls: [dump(5)] }, { status: 429 })
@@ -133,6 +148,13 @@ describe.each(CASES)('%s through /%s', (api, route) => {
       description: expect.stringContaining('int32'),
       schema: { properties: { name: { type: 'string' } } },
     })
+  })
+
+  test('a schema that is refused with no word of why is offered in plain form', async () => {
+    const reply = refusal('Request contains an invalid argument.')
+    refusing(({ tools }) => JSON.stringify(tools[1].schema).includes('int32'), reply)
+    expect((await newChat().say('Go')).text).toBe('Done.')
+    expect(provider.requests).toHaveLength(2)
   })
 
   test.each([
@@ -184,16 +206,21 @@ describe.each(CASES)('%s through /%s', (api, route) => {
     expect(latest().raw).not.toContain(source.value)
   })
 
-  test('reasoning that is no longer accepted is left out, and new reasoning still goes back', async () => {
-    const chat = newChat()
-    provider.script = answers({ think: 'Old', text: 'Hi' })
-    await chat.say('One')
-    const reply = refusal('The block is bound to a different conversation.')
-    refusing(({ raw }) => raw.includes('Old'), reply, answers({ think: 'New', calls: [dump(5)] }))
-    expect((await chat.say('Two')).text).toBe('Done.')
-    expect(texts(latest().of('reasoning'))).toEqual(['New'])
-    expect(provider.requests).toHaveLength(4)
-  })
+  test.each([
+    refusal('The block is bound to a different conversation.'),
+    refusal("Item with id 'rs_1' not found. Items are not persisted.", 404),
+  ])(
+    'reasoning that is refused with %j is left out, and new reasoning still goes back',
+    async (reply) => {
+      const chat = newChat()
+      provider.script = answers({ think: 'Old', text: 'Hi' })
+      await chat.say('One')
+      refusing(({ raw }) => raw.includes('Old'), reply, answers({ think: 'New', calls: [dump(5)] }))
+      expect((await chat.say('Two')).text).toBe('Done.')
+      expect(texts(latest().of('reasoning'))).toEqual(['New'])
+      expect(provider.requests).toHaveLength(4)
+    },
+  )
 
   test.each([
     ['message', 'Poison', [], refusal('No', 400, { code: 'content_filter' })],
@@ -246,4 +273,13 @@ describe.each(CASES)('%s through /%s', (api, route) => {
       { role: 'assistant', content: 'Hi' },
     ])
   })
+})
+
+test('arguments whose end comes only with the whole call are shown as they will run', async () => {
+  const whole = '{"size":5}'
+  const events = STREAMS.responses({ calls: [{ id: 'c', name: 'crm__dump', args: whole }] })
+  events.find(({ type }) => type.endsWith('arguments.delta')).delta = whole.slice(0, 5)
+  provider.script = answers({ events })
+  const run = await stack.run({ headers: { 'x-model': 'responses' } })
+  expect(run.messages[0].toolCalls[0].function.arguments).toBe(whole)
 })

@@ -1,7 +1,7 @@
 import { mapCalls, withValidCallIds } from '../calls.ts'
 import type { ModelError } from '../errors.ts'
 import type { AnsweredCall, Media, Prompt, PromptMessage, Reasoning, UserPart } from '../model.ts'
-import { withPlainSchema } from '../tool-schema/plain.ts'
+import { hasRiskySchema, withPlainSchema } from '../tool-schema/plain.ts'
 import { NO_ANSWER, REFUSED, skippedNote } from './notes.ts'
 
 /**
@@ -28,8 +28,8 @@ export function blamedBy({ messages, tools }: Prompt, error: ModelError): Suspec
   ]
 }
 
-/** What else may be at fault, the least missed first. Each list is tried alone, and then all. */
-export function guesses({ messages }: Prompt, error: ModelError): Suspect[][] {
+/** What else may be at fault. Each list is tried alone, and then all. */
+export function guesses({ messages, tools }: Prompt, error: ModelError): Suspect[][] {
   const [earlierMedia, media] = mediaLists(messages, ['image', 'document'])
   const unanswered = unansweredTexts(messages)
   if (error.code === 'model_content_filter') return [[...earlierMedia, ...unanswered]]
@@ -38,7 +38,8 @@ export function guesses({ messages }: Prompt, error: ModelError): Suspect[][] {
     .flatMap((message) => (message.role === 'user' ? [] : [...message.reasoning, ...message.calls]))
     .filter(({ signature }) => signature)
     .map(signatureKey)
-  const alone = [signatures, earlierMedia, unanswered, media]
+  const schemas: Suspect[] = tools.some(hasRiskySchema) ? [SCHEMAS] : []
+  const alone: Suspect[][] = [signatures, earlierMedia, unanswered, media, schemas]
   return [...alone, alone.flat()]
 }
 

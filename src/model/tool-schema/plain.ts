@@ -1,6 +1,15 @@
 import type { ToolDefinition } from '../model.ts'
 import { listOf, schemaOf, type Schema } from './schema.ts'
 
+/** Keywords that some provider or other refuses, and half of a surrogate pair. */
+const RISKY =
+  /"(\$ref|(one|any|all)Of|not|if|const|enum|format|pattern\w*|propertyNames|prefixItems|exclusiveM\w+|(min|max)[A-Z]\w+|uniqueItems)":|\\ud[89a-f]/
+
+/** Whether a tool's schema could be why a provider refuses a request. */
+export function hasRiskySchema({ inputSchema }: ToolDefinition): boolean {
+  return RISKY.test(JSON.stringify(inputSchema))
+}
+
 /**
  * The last resort for a provider that refuses a fitted schema. The tool keeps the names and types
  * of its arguments, which every provider takes, and its description gets the whole schema.

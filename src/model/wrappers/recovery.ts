@@ -5,14 +5,21 @@ import type { Model, ModelObserver, Prompt } from '../model.ts'
 
 /** Of a history that the provider calls too long, the next try keeps this much. */
 const SHRINK = { first: 0.75, later: 0.5 }
+/** A history of this many characters is not suspected of being too long. */
+const FITS_ANY_MODEL = 16_000
+
+/** How a request differs from the prompt that was given. */
+interface Changes {
+  omitted: ReadonlySet<Suspect>
+  maxChars: number
+}
 
 /**
  * Keeps a chat from getting stuck on its own history. When the provider refuses a request, this
  * sends it again shorter, or without what may be at fault. What worked is kept for the run.
  */
 export function withRecovery(model: Model, observer: ModelObserver): Model {
-  let maxChars = Infinity
-  let omitted: ReadonlySet<Suspect> = new Set()
+  let accepted: Changes = { omitted: new Set(), maxChars: Infinity }
 
   function tell(given: Prompt, sent: Prompt): void {
     if (sent.messages.length < given.messages.length) {
@@ -26,26 +33,29 @@ export function withRecovery(model: Model, observer: ModelObserver): Model {
 
   return {
     async stream(given, signal, emit) {
-      const search = new Search(given, omitted)
-      let trial = omitted
+      const search = new Search(given, accepted.omitted)
+      let trial = accepted
 
       for (;;) {
-        const prompt = without(given, trial)
-        const sent = { ...prompt, messages: fitHistory(prompt.messages, maxChars) }
+        const prompt = without(given, trial.omitted)
+        const sent = { ...prompt, messages: fitHistory(prompt.messages, trial.maxChars) }
         let hasOutput = false
         try {
           return await model.stream(sent, signal, (part) => {
             if (!hasOutput) {
               hasOutput = true
-              omitted = trial
+              accepted = trial
               tell(given, sent)
             }
             emit(part)
           })
         } catch (error) {
           if (hasOutput || !(error instanceof ModelError)) throw error
-          if (error.code === 'model_too_long') maxChars = shrink(prompt, maxChars, error)
-          else if (mayLieInPrompt(error)) trial = search.next(error)
+          if (error.code === 'model_too_long') {
+            const maxChars = shrink(prompt, trial.maxChars)
+            if (maxChars === undefined) throw error
+            trial = { ...trial, maxChars }
+          } else if (mayLieInPrompt(error)) trial = search.next(trial, error)
           else throw error
         }
       }
@@ -53,15 +63,14 @@ export function withRecovery(model: Model, observer: ModelObserver): Model {
   }
 }
 
-/** A smaller size for the history. Throws the error if the history can get no smaller. */
-function shrink({ messages }: Prompt, maxChars: number, error: ModelError): number {
+/** A smaller size for the history, if it can get any smaller and is above `floor`. */
+function shrink({ messages }: Prompt, maxChars: number, floor = 0): number | undefined {
   const size = sizeOf(fitHistory(messages, maxChars))
   const target = Math.floor(size * (maxChars === Infinity ? SHRINK.first : SHRINK.later))
-  if (sizeOf(fitHistory(messages, target)) < size) return target
-  throw error
+  return size > floor && sizeOf(fitHistory(messages, target)) < size ? target : undefined
 }
 
-/** Looks for what to leave out of a prompt. It tries nothing twice, so it ends. */
+/** Looks for a change to a prompt that the provider takes. It tries nothing twice, so it ends. */
 class Search {
   readonly #prompt: Prompt
   readonly #tried: ReadonlySet<Suspect>[]
@@ -74,15 +83,21 @@ class Search {
     this.#tried = [omitted]
   }
 
-  /** What to leave out next. When nothing is left to try, it throws the first refusal. */
-  next(error: ModelError): ReadonlySet<Suspect> {
+  /** What to try after a refusal. When nothing is left to try, it throws the first refusal. */
+  next({ maxChars }: Changes, error: ModelError): Changes {
     this.#firstError ??= error
     const blamed = this.#untried(blamedBy(this.#prompt, error))
-    const next = blamed ?? this.#untried(guesses(this.#prompt, error))
-    if (!next) throw this.#firstError
-    this.#blamed = blamed ?? this.#blamed
-    this.#tried.push(next)
-    return next
+    const omitted = blamed ?? this.#untried(guesses(this.#prompt, error))
+    if (omitted) {
+      this.#blamed = blamed ?? this.#blamed
+      this.#tried.push(omitted)
+      return { omitted, maxChars }
+    }
+    // Providers have many ways to say "too long", so the length is the last guess.
+    const shorter =
+      error.code !== 'model_content_filter' && shrink(this.#prompt, maxChars, FITS_ANY_MODEL)
+    if (!shorter) throw this.#firstError
+    return { omitted: this.#blamed, maxChars: shorter }
   }
 
   #untried(lists: Suspect[][]): ReadonlySet<Suspect> | undefined {
