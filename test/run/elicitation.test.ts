@@ -2,6 +2,7 @@ import { describe, expect, test } from 'vitest'
 import { mayHaveRun } from '../../src/protocol/results.ts'
 import { claimAnswers } from '../../src/run/resume.ts'
 import { digestJson } from '../../src/util/json.ts'
+import { resultOf } from '../mcp/rig.ts'
 import { ROUTES, startStack } from '../support/index.ts'
 import { approve, cancel, outcomes, pauseOn, resolve, WRITE } from './pausing.ts'
 
@@ -106,6 +107,18 @@ describe.each(ROUTES)('elicitation through /%s', (route) => {
       ['3', { last: accepted(content) }],
     ])
     expect(stack.model.requests).toHaveLength(2)
+  })
+
+  test('takes a form whose bound is a 64-bit integer', async () => {
+    const maximum = JSON.rawJSON('9223372036854775807')
+    const schema = { type: 'object', properties: { seats: { type: 'integer', maximum } } }
+    const result = { resultType: 'input_required', inputRequests: { who: form(schema) } }
+    asking([])
+    crm.fault = resultOf('tools/call', result)
+    const chat = await pause()
+    crm.fault = undefined
+    const run = await chat.run({ resume: [resolve(chat.interrupt, { seats: 3 })] })
+    expect(outcomes(run)).toEqual(['Booked'])
   })
 
   test('tells the server of a cancelled form', async () => {

@@ -26,10 +26,12 @@ export function readForms({ inputRequests = {} }: InputRequiredResult, serverUrl
     if (!isSafeAddress(params.url, serverUrl)) throw unsupported('a page that is not HTTPS')
     return { key, message, schema: {}, url: new URL(params.url).href }
   })
-  if (JSON.stringify(forms).length > MAX_FORM_CHARS) {
+  const json = JSON.stringify(forms)
+  if (json.length > MAX_FORM_CHARS) {
     throw new CallError('result_too_large', "The tool's form is too large.")
   }
-  return forms
+  // A bound such as 2^63 was read as raw JSON, which cannot cross to a Durable Object.
+  return JSON.parse(json)
 }
 
 function unsupported(what: string): CallError {
