@@ -48,6 +48,8 @@ export function billedUsage(
     isWhole,
   }: { reported?: TokenUsage; outputChars: number; isWhole: boolean },
 ): RequestUsage['billed'] {
+  // Some servers fill in zeros for counts that they do not have.
+  if (reported?.totalTokens === 0) reported = undefined
   const outputTokens = Math.ceil(outputChars / CHARS_PER_TOKEN)
   // Anthropic counts the input first and the output last, so a cut answer has only the first.
   if (reported && (isWhole || reported.outputTokens! > 1 || outputTokens <= 1)) return reported

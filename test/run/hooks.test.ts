@@ -210,6 +210,14 @@ describe.each(ROUTES)('through /%s', (route) => {
     expect(refused.usage).toEqual({ inputTokens: 0, outputTokens: 0, totalTokens: 0 })
   })
 
+  test('usage that is all zeros is estimated too', async () => {
+    model.script = steps(['x'.repeat(40), { usage: { prompt_tokens: 0, completion_tokens: 0 } }])
+    await stack.run({ route })
+    await expect
+      .poll(() => reports('onRunEnd'))
+      .toMatchObject([{ usage: { outputTokens: 10, estimated: true } }])
+  })
+
   test('a local tool gets the metadata, which it cannot change for the next call', async () => {
     model.script = steps({ call: 'whoami', args: { q: 'a' } }, { call: 'whoami', args: { q: 'a' } })
     const run = await stack.run({
