@@ -2,7 +2,7 @@ import type { ToolCallReport } from '../config/hooks.ts'
 import type { Metadata } from '../metadata/index.ts'
 import type { ModelCall } from '../model/model.ts'
 import type { RunEvent, ToolOrigin } from '../protocol/events.ts'
-import { SEPARATOR } from '../tools/names.ts'
+import { guessOrigin } from '../tools/names.ts'
 import type { CallRequest } from '../tools/toolbox.ts'
 import type { Hooks } from './hooks.ts'
 import type { PausedCall } from './pause.ts'
@@ -28,6 +28,7 @@ export class Audit {
 
   /** Takes on a call of an earlier run's pause. Without an answer, the pause was abandoned. */
   adopt(paused: PausedCall, answer?: CallRequest): void {
+    // A pause of format version 1 kept only the name that the model used.
     const { call, origin = guessOrigin(call.name) } = paused
     const metadata = answer ? this.#metadata : {}
     this.#open.set(call.id, { call, origin, metadata, decision: decisionOn(paused, answer) })
@@ -72,10 +73,4 @@ function decisionOn(paused: PausedCall, answer: CallRequest | undefined): Entry[
   if (paused.reason !== 'tool_call') return paused.wasApproved ? 'approved' : 'none'
   if (!answer) return 'unanswered'
   return answer.approved ? 'approved' : 'declined'
-}
-
-/** A pause of format version 1 kept only the name that the model used. */
-function guessOrigin(name: string): ToolOrigin {
-  const [server = '', ...tool] = name.split(SEPARATOR)
-  return { server, tool: tool.join(SEPARATOR) }
 }

@@ -1,3 +1,4 @@
+import type { ToolOrigin } from '../protocol/events.ts'
 import { fnv1a, legalToolName, TOOL_NAME } from '../util/text.ts'
 
 /** Stands between a server's name and a tool's. */
@@ -23,4 +24,10 @@ export function isToolOf(server: string, name: string): boolean {
     legalToolName(form + SEPARATOR),
   )
   return prefixes.some((prefix) => name.startsWith(prefix))
+}
+
+/** The server and the tool that a name stands for, where no list of tools can tell. */
+export function guessOrigin(name: string): ToolOrigin {
+  const [server = '', ...tool] = name.split(SEPARATOR)
+  return { server, tool: tool.join(SEPARATOR) }
 }
