@@ -6,7 +6,7 @@ import { isRecord } from '../util/json.ts'
 import { parseExactJson } from '../util/exact-json.ts'
 import { connectedResult, holdForAuthorization } from './authorization.ts'
 import { buildMeta, localContext, type MetaSource } from './meta.ts'
-import { isToolOf } from './names.ts'
+import { guessOrigin, isToolOf } from './names.ts'
 import { hasRequiredFields, isAllowed, needsApproval, type Policy } from './policy.ts'
 import { filterOutcome, type ResultFilter } from './result-filter.ts'
 import type {
@@ -72,9 +72,13 @@ export class Toolbox {
     return Array.from(this.#offered.values(), ({ tool }) => tool.definition)
   }
 
-  /** Absent for a page tool, and for a name that is not on offer. */
+  /** Absent for a page tool, and for a name that no call could succeed under. */
   originOf(name: string): ToolOrigin | undefined {
-    return this.#offered.get(name)?.tool.origin
+    const offered = this.#offered.get(name)
+    if (offered) return offered.tool.origin
+    // The call may go through once the user has connected, and nothing says that it only reads.
+    const server = this.#connectorFor(name)?.policy?.name
+    return server === undefined ? undefined : { ...guessOrigin(name), server, readOnly: false }
   }
 
   /** Lets a tool get ready for a call that will not have to wait for the user. */
@@ -88,7 +92,7 @@ export class Toolbox {
     const { call, approved, input } = request
     if (approved === false) throw declined(request)
     // While a source is not connected, a call to any of its tools asks the user to connect it.
-    const connector = this.#connectors.find(({ policy }) => isToolOf(policy!.name, call.name))
+    const connector = this.#connectorFor(call.name)
     if (request.connects && !connector) return connectedResult(request.connects, this.definitions())
     const offered = this.#offered.get(call.name) ?? connector
     // What the user approved was a server's tool, so a page tool of that name will not do.
@@ -123,6 +127,10 @@ export class Toolbox {
   /** Never rejects. */
   async close(): Promise<void> {
     await Promise.all(this.#sources.map((source) => source.close?.()))
+  }
+
+  #connectorFor(name: string): OfferedTool | undefined {
+    return this.#connectors.find(({ policy }) => isToolOf(policy!.name, name))
   }
 
   async #metaFor(policy: Policy, described: MCPRequestMetaInput) {

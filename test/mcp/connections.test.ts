@@ -131,6 +131,9 @@ describe.each(ROUTES)('through /%s', (route) => {
   test('connecting approves no write', async () => {
     const user = await newUser()
     const chat = await user.call({ call: 'crm__save' }, route)
+    // Without this a client would take it for a page tool, and a thread for a read.
+    const start = chat.paused.events.find(({ type }) => type === 'TOOL_CALL_START')
+    expect(start.metadata).toEqual({ server: 'crm', tool: 'save', readOnly: false })
     await user.connect()
     const { interrupts } = await chat.run({ resume: [resolved(chat.interrupt)] })
     expect([interrupts[0].reason, crm.calls]).toEqual(['tool_call', []])
