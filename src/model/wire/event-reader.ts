@@ -1,6 +1,7 @@
 import { createParser } from 'eventsource-parser'
 import { MAX_SOURCES, toSource, type Source } from '../../protocol/sources.ts'
-import { parseObject } from '../../util/json.ts'
+import { parseExactJson } from '../../util/exact-json.ts'
+import { isRecord } from '../../util/json.ts'
 import { checkFinish, malformed, ModelError, tooLarge } from '../errors.ts'
 import type { Emit } from '../model.ts'
 import type { ProviderReply } from '../provider-errors.ts'
@@ -68,7 +69,9 @@ export class EventReader {
     if (data.startsWith('[DONE]')) this.#state = 'done'
     if (this.done || !data || name === 'ping') return
     if (data.length > this.#context.maxBytes) throw tooLarge()
-    const event = parseObject(data)
+    // Some servers send a call's arguments as an object, which may hold a long id.
+    const parsed = parseExactJson(data)
+    const event = isRecord(parsed) ? parsed : undefined
     if (name === 'error' || event?.error || event?.type === 'error') this.#fail(data)
     if (event) this.#decoder.read(event)
     else if (this.#state === 'open') throw malformed(this.#explain(data).cause)
