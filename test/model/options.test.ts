@@ -88,3 +88,19 @@ test.each([
   expect(JSON.stringify(bodyFor('chat-completions', 'm', {}, { url, history }))).toContain(data)
   expect(JSON.stringify(bodyFor('chat-completions', 'm', {}, { history }))).not.toContain(data)
 })
+
+test('a Claude that thinks by budget does not think in a turn that began without', () => {
+  const name = 'claude-haiku-4-5'
+  const user = { role: 'user', content: [{ type: 'text', text: 'Hi' }] }
+  const step = (reasoning) => ({
+    role: 'assistant',
+    reasoning,
+    text: '',
+    calls: [{ id: 'a', name: 'a', arguments: '{}', result: 'ok' }],
+  })
+  const own = step([{ text: 'Hm', signature: createSigner(name).pack({ signature: 's' }) }])
+  const foreign = step([{ text: 'Hm', signature: undefined }])
+  const thinks = (...history) => bodyFor('messages', name, SHARED, { history }).thinking?.type
+  expect(thinks(user, foreign)).toBeUndefined()
+  expect([thinks(user, own, foreign), thinks(user, foreign, user)]).toEqual(['enabled', 'enabled'])
+})

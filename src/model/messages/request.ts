@@ -3,6 +3,7 @@ import { parseExactJson } from '../../util/exact-json.ts'
 import { withValidCallIds } from '../calls.ts'
 import type { AssistantMessage, Prompt, Reasoning, UserPart } from '../model.ts'
 import type { Signer } from '../signatures.ts'
+import { optionalFieldsOf } from '../wire/fields.ts'
 import { toolOptions } from '../wire/format.ts'
 import { toOptions } from './options.ts'
 import type { Block, ImageType, Message } from './types.ts'
@@ -25,8 +26,12 @@ export function toRequest(prompt: Prompt, endpoint: Endpoint, signer: Signer): o
   for (const blocks of [tools, system, ...latestInputs.map(({ content }) => content)]) {
     markForCaching(blocks)
   }
+  const options = toOptions(endpoint)
+  // With a budget, Claude refuses to think in a turn that began without, as under another model.
+  if (optionalFieldsOf(options.thinking).type === 'enabled' && beganUnsigned(prompt, signer))
+    options.thinking = null
   return {
-    ...toOptions(endpoint),
+    ...options,
     ...toolOptions(prompt),
     ...(system.length > 0 && { system }),
     model: endpoint.name,
@@ -34,6 +39,13 @@ export function toRequest(prompt: Prompt, endpoint: Endpoint, signer: Signer): o
     messages,
     tools: tools.length > 0 ? tools : null,
   }
+}
+
+/** Whether the latest turn has a first step, and this model has no thinking to send back with it. */
+function beganUnsigned({ messages }: Prompt, signer: Signer): boolean {
+  const first = messages[messages.findLastIndex(({ role }) => role === 'user') + 1]
+  if (first?.role !== 'assistant') return false
+  return first.reasoning.every((block) => fromReasoning(block, signer).length === 0)
 }
 
 function markForCaching(blocks: object[]): void {
