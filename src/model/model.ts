@@ -19,7 +19,12 @@ export interface Prompt {
   /** In an order that strict providers take: a user begins, and the last word is not the model's. */
   messages: PromptMessage[]
   tools: ToolDefinition[]
+  /** Set once the provider has refused a history for the lack of this field. */
+  demanded?: DemandedField
 }
+
+/** Fields of chat completions that some providers want even on steps that another model made. */
+export type DemandedField = 'reasoning_content' | 'thought_signature'
 
 export type PromptMessage = UserMessage | AssistantMessage
 

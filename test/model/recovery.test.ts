@@ -283,3 +283,39 @@ test('arguments whose end comes only with the whole call are shown as they will 
   const run = await stack.run({ headers: { 'x-model': 'responses' } })
   expect(run.messages[0].toolCalls[0].function.arguments).toBe(whole)
 })
+
+test.each(['chat-completions', 'messages'])(
+  'on %s, arguments that come as an object keep their digits',
+  async (api) => {
+    const args = { size: 5, id: JSON.rawJSON('1915883588174806058') }
+    let events = STREAMS[api]({ calls: [{ id: 'c', name: 'crm__dump' }] })
+    if (api === 'messages') {
+      events.find(({ content_block }) => content_block).content_block.input = args
+      events = events.filter(({ type }) => type !== 'content_block_delta')
+    } else events[1].choices[0].delta.tool_calls[0].function.arguments = args
+    provider.script = answers({ events })
+    await stack.run({ headers: { 'x-model': api } })
+    expect(stack.servers.crm.received('tools/call')[0].raw).toContain('"id":1915883588174806058')
+  },
+)
+
+test.each([
+  [
+    'thinking is enabled but reasoning_content is missing in assistant tool call message at index 1',
+    ({ reasoning_content }) => reasoning_content,
+  ],
+  [
+    'Function call is missing a thought_signature in functionCall parts.',
+    ({ tool_calls }) => !tool_calls || tool_calls[0].extra_content?.google.thought_signature,
+  ],
+])("another model's chat goes on at a provider that says %j", async (words, isTaken) => {
+  const chat = startChat(stack, 'threads', { headers: { 'x-model': 'messages' } })
+  provider.script = answers({ calls: [dump(5)] })
+  await chat.say('Dump')
+  refusing(
+    ({ body }) => !body.messages.filter(({ role }) => role === 'assistant').every(isTaken),
+    refusal(words),
+  )
+  const run = await chat.say('Hello', { headers: { 'x-model': 'chat-completions' } })
+  expect(run.text).toBe('Done.')
+})

@@ -1,6 +1,13 @@
 import type { Endpoint } from '../../config/endpoint.ts'
 import { PORTABLE_CALL_ID, withValidCallIds } from '../calls.ts'
-import type { AnsweredCall, AssistantMessage, Prompt, UserMessage, UserPart } from '../model.ts'
+import type {
+  AnsweredCall,
+  AssistantMessage,
+  DemandedField,
+  Prompt,
+  UserMessage,
+  UserPart,
+} from '../model.ts'
 import type { Signer } from '../signatures.ts'
 import { plainText, toolOptions, urlOf } from '../wire/format.ts'
 import { readKept, type Kept } from './provider-data.ts'
@@ -9,12 +16,17 @@ import type { Message, Part } from './types.ts'
 const WORKERS_AI_MODEL = /@(cf|hf)\//
 
 /** These providers refuse a call without their own data, so another model's call gets a stand-in. */
-const STAND_INS: [url: RegExp, kept: Kept][] = [
-  [
-    /googleapis\.com\//,
-    { extra: { google: { thought_signature: 'skip_thought_signature_validator' } } },
-  ],
-  [/\/api\.deepseek\.com\//, { field: 'reasoning_content' }],
+const STAND_INS: { field: DemandedField; url: RegExp; kept: Kept }[] = [
+  {
+    field: 'thought_signature',
+    url: /googleapis\.com\//,
+    kept: { extra: { google: { thought_signature: 'skip_thought_signature_validator' } } },
+  },
+  {
+    field: 'reasoning_content',
+    url: /\/api\.deepseek\.com\//,
+    kept: { field: 'reasoning_content' },
+  },
 ]
 
 export function toRequest(prompt: Prompt, endpoint: Endpoint, signer: Signer): object {
@@ -22,7 +34,9 @@ export function toRequest(prompt: Prompt, endpoint: Endpoint, signer: Signer): o
   const hasValidId = ({ id, signature }: AnsweredCall) =>
     PORTABLE_CALL_ID.test(id) || Boolean(id && signer.unpack(signature))
   const messages = withValidCallIds(prompt.messages, hasValidId).flatMap((message) =>
-    message.role === 'user' ? fromUser(message) : fromAssistant(message, endpoint, signer),
+    message.role === 'user'
+      ? fromUser(message)
+      : fromAssistant(message, endpoint, signer, prompt.demanded),
   )
   const tools = prompt.tools.map(({ name, description, inputSchema }) => ({
     type: 'function',
@@ -55,15 +69,20 @@ function fromAssistant(
   { text, reasoning, calls }: AssistantMessage,
   endpoint: Endpoint,
   signer: Signer,
+  demanded: DemandedField | undefined,
 ): Message[] {
-  if (calls.length === 0 && reasoning.length === 0) return [{ role: 'assistant', content: text }]
-
   const keptByCall = calls.map((call) => readKept(call.signature, signer))
-  if (calls.length > 0) keptByCall[0] ??= STAND_INS.find(([url]) => url.test(endpoint.url))?.[1]
+  if (calls.length > 0) {
+    const standIn = STAND_INS.find(({ field, url }) => field === demanded || url.test(endpoint.url))
+    keptByCall[0] ??= standIn?.kept
+  }
   const { field, details } = keptByCall[0] ?? readKept(reasoning.at(-1)?.signature, signer) ?? {}
-  const thoughts = details
-    ? { reasoning_details: details }
-    : field && { [field]: reasoning.map((block) => block.text).join('') }
+  const thought = reasoning.map((block) => block.text).join('')
+  const thoughts = {
+    ...(details ? { reasoning_details: details } : field && { [field]: thought }),
+    // Some want it on every answer, and take an empty text for none.
+    ...(demanded === 'reasoning_content' && { reasoning_content: thought || '.' }),
+  }
   const toolCalls = calls.map(({ id, name, arguments: input }, index) => ({
     id,
     type: 'function' as const,

@@ -1,24 +1,39 @@
 import { mapCalls, withValidCallIds } from '../calls.ts'
 import type { ModelError } from '../errors.ts'
-import type { AnsweredCall, Media, Prompt, PromptMessage, Reasoning, UserPart } from '../model.ts'
+import type {
+  AnsweredCall,
+  DemandedField,
+  Media,
+  Prompt,
+  PromptMessage,
+  Reasoning,
+  UserPart,
+} from '../model.ts'
 import { hasRiskySchema, withPlainSchema } from '../tool-schema/plain.ts'
 import { NO_ANSWER, REFUSED, skippedNote } from './notes.ts'
 
 /**
- * Something in a prompt for which a provider may refuse all of it: the tools' schemas, the calls'
- * ids, or one signature, image, PDF or text, given by its value.
+ * Something for which a provider may refuse a whole prompt: the tools' schemas, the calls' ids, a
+ * missing field, or one signature, image, PDF or text, given by its value.
  */
-export type Suspect = typeof SCHEMAS | typeof CALL_IDS | string
-
+export type Suspect = symbol | string
 const SCHEMAS = Symbol('schemas')
 const CALL_IDS = Symbol('call ids')
+const MISSING: { field: DemandedField; suspect: Suspect }[] = [
+  { field: 'reasoning_content', suspect: Symbol('no reasoning_content') },
+  { field: 'thought_signature', suspect: Symbol('no thought_signature') },
+]
 
 /** What a refusal's words point to. Each list is added to those before it, until one helps. */
 export function blamedBy({ messages, tools }: Prompt, error: ModelError): Suspect[][] {
   const words = typeof error.cause === 'string' ? error.cause : ''
   if (error.code === 'model_content_filter') return []
   const hasCalls = messages.some((message) => message.role === 'assistant' && message.calls[0])
+  const missing = /missing|must be passed back/i.test(words)
+    ? MISSING.filter(({ field }) => words.includes(field))
+    : []
   return [
+    missing.map(({ suspect }) => suspect),
     tools.length > 0 && /schema|grammar|\.parameters|function_?declarations/i.test(words)
       ? [SCHEMAS]
       : [],
@@ -67,7 +82,8 @@ export function without(prompt: Prompt, omitted: ReadonlySet<Suspect>): Prompt {
   }))
   if (omitted.has(CALL_IDS)) messages = withValidCallIds(messages, () => false)
   const tools = omitted.has(SCHEMAS) ? prompt.tools.map(withPlainSchema) : prompt.tools
-  return { ...prompt, messages, tools }
+  const demanded = MISSING.find(({ suspect }) => omitted.has(suspect))?.field
+  return { ...prompt, messages, tools, demanded }
 }
 
 export function mediaOf(message: PromptMessage | undefined): Media[] {
