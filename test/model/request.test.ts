@@ -123,7 +123,7 @@ test('a thread whose answer broke off in a call takes the next message', async (
   await stack.run({ ...options, prompt: 'Again' })
   expect(model.requests[1].body.messages.slice(2)).toMatchObject([
     { tool_calls: [{ function: { arguments: '{}' } }] },
-    { role: 'tool', content: expect.stringMatching(/^No result/) },
+    { role: 'tool', content: expect.stringMatching(/^Error \(not_run\)/) },
     { role: 'assistant', content: '[No answer was given.]' },
     { content: 'Again' },
   ])
