@@ -159,7 +159,7 @@ function replaceMessages(state: ChatState, stored: Message[], isLive: boolean): 
 }
 
 function settle(state: ChatState, error = state.error): ChatState {
-  const { phase, ending, messages, beforeRestart, persist } = state
+  const { phase, ending, messages, beforeRestart } = state
   const interrupts = interruptsOf(state)
   const next: ChatState = {
     ...state,
@@ -172,13 +172,18 @@ function settle(state: ChatState, error = state.error): ChatState {
     if (ending && mayHaveArrived) next.ending = { ...ending, maybeAnswered: true }
     return takeBack(next, phase.submission)
   }
-  // An edit is undone if its run fails, so it counts as stored only once that run has ended.
   const submission = submissionOf(phase)
-  const hasEnded = !!ending || !persist
-  if (submission?.kind === 'edit' && !(hasEnded && isStored(submission, messages)))
+  if (submission?.kind === 'edit' && !isEditKept(state, submission))
     return takeBack({ ...next, beforeRestart: undefined }, { ...submission, runId: undefined })
   if (submission) return { ...next, unsent: undefined }
   return ending ? dropIfStored(next) : next
+}
+
+/** An edit is undone if its run fails, so it counts as stored only once that run has ended. */
+function isEditKept({ ending, persist, runId, messages }: ChatState, edit: TypedSubmission) {
+  // The stored text may differ from the typed one, as the service can redact it.
+  if (ending?.event.type === 'RUN_FINISHED' && runId === edit.runId) return true
+  return (!!ending || !persist) && isStored(edit, messages)
 }
 
 /** Keeps a submission for `retry()`, and puts its text ahead of what was typed since. */
