@@ -44,8 +44,8 @@ export interface Admission {
  */
 export async function screen(request: RunRequest, store: ThreadStore, host: RunHost) {
   const latest = store.latestRun()
-  const isJoin = store.hasRun(request.runId) && bringsNothing(request, store, latest)
-  if (isJoin) return { request, isChanged: false }
+  const isStored = bringsNothing(request, store, latest)
+  if (isStored && store.hasRun(request.runId)) return { request, isChanged: false }
   const last = request.messages.slice(-1)
   const brought = [
     ...new Set([
@@ -53,12 +53,15 @@ export async function screen(request: RunRequest, store: ThreadStore, host: RunH
       ...last.filter(({ role }) => role === 'user'),
     ]),
   ]
+  if (isStored) {
+    // The hook may refuse a retry. Changing its own output again would turn the retry into an edit.
+    await applyBeforeRun(host, request, structuredClone(brought))
+    return { request: { ...request, messages: last }, isChanged: false }
+  }
   const before = fnv1a(JSON.stringify(brought))
   const screened = await applyBeforeRun(host, request, brought)
-  // A retry may end in a tool result, which only says where to go on from.
-  const messages = screened.length > 0 || last[0]?.role === 'user' ? screened : last
   return {
-    request: { ...request, messages },
+    request: { ...request, messages: screened },
     isChanged: fnv1a(JSON.stringify(screened)) !== before,
   }
 }

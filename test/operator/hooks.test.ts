@@ -1,7 +1,9 @@
 import { describe, expect, test } from 'vitest'
+import { signedIn } from '../http/tokens.ts'
 import { ROUTES, steps, userMessage } from '../support/index.ts'
 import { bytesIn, storageFolder } from '../thread/storage.ts'
-import { endlessTool, listedIds, threadOf } from '../thread/threads.ts'
+import { approve, endlessTool, listedIds, threadOf } from '../thread/threads.ts'
+import { openService } from '../widget/support.ts'
 import { startBusiness } from './operator.ts'
 
 const persist = storageFolder()
@@ -61,6 +63,30 @@ test('a redacted message is shown as stored, and its original is a join or a ret
   await thread.run(edit('Other card 4111-1111'))
   expect(await thread.contents()).toEqual(['Other card [card]', 'Done.'])
 })
+
+test('a retry with the stored copy is no edit, even if the hook would change that copy again', async () => {
+  const thread = threadOf(ann)
+  model.script = steps({ call: 'crm__save' })
+  const [paused] = (await thread.run({ prompt: 'stamp me' })).interrupts
+  await thread.run({ messages: [], resume: approve(paused) })
+  const [asked] = await thread.messages()
+  expect(asked.content).toBe('stamp me!')
+  expect((await thread.run({ messages: [asked] })).ending).toBe('success')
+  expect((await thread.messages())[0]).toEqual(asked)
+  expect(stack.servers.crm.calls).toHaveLength(1)
+})
+
+test.each([true, false])(
+  'the client takes a redacted edit for sent, and leaves the composer empty (persist: %s)',
+  async (isStored) => {
+    const { authorization } = await signedIn({ org: 'north', sub: 'ann', record: 1 })
+    const chat = openService(stack.url, { token: authorization.slice(7), persist: isStored })
+    await chat.send('Hello')
+    await chat.edit(chat.messages.value[0].id, 'Card 4111-1111')
+    expect(model.requests.at(-1).raw).toContain('Card [card]')
+    expect([chat.draft.value.text, chat.error.value]).toEqual(['', undefined])
+  },
+)
 
 test('feedback is stored with its answer, exported, and given to onFeedback', async () => {
   const thread = threadOf(await stack.signIn('raters', 'ann'))

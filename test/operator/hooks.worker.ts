@@ -20,7 +20,7 @@ const app = createApp<{ SLOW?: Fetcher }>({
     if (said.includes('nonsense')) return 'nonsense' as never
     if (said.includes('drop me')) return []
     if (said.includes('slowly')) await env.SLOW.fetch('http://slow/')
-    return JSON.parse(said.replaceAll('4111-1111', '[card]'))
+    return JSON.parse(said.replaceAll('4111-1111', '[card]').replaceAll('stamp me', 'stamp me!'))
   },
   onToolCall: log('onToolCall'),
   onRunEnd: log('onRunEnd'),
