@@ -26,12 +26,18 @@ function possiblePins(
   userId: string,
   tenant: string | undefined,
 ): Metadata[] {
-  const others = Object.entries(auth.pin).filter(([field]) => field !== auth.tenant)
-  if (others.some(([, claim]) => claim !== 'sub')) return []
-  const pins = Object.fromEntries(others.map(([field]) => [field, userId]))
-  if (auth.tenant === undefined) return tenant === undefined ? [pins] : []
-  if (tenant === undefined) return []
-  // Tenants compare as text, but a token may have had a number.
-  const values = `${Number(tenant)}` === tenant ? [tenant, Number(tenant)] : [tenant]
-  return values.map((value) => ({ ...pins, [auth.tenant!]: value }))
+  if ((auth.tenant === undefined) !== (tenant === undefined)) return []
+  // Any claim may hold the user's id, as Firebase's `user_id` does. A wrong guess finds nothing.
+  const others = Object.keys(auth.pin).filter((field) => field !== auth.tenant)
+  const users = others.length > 0 ? possibleValues(userId) : [userId]
+  return users.flatMap((user) => {
+    const pins = Object.fromEntries(others.map((field) => [field, user]))
+    if (tenant === undefined) return [pins]
+    return possibleValues(tenant).map((value) => ({ ...pins, [auth.tenant!]: value }))
+  })
+}
+
+/** A query gives text, where a token may have had a number. */
+function possibleValues(text: string): (string | number)[] {
+  return `${Number(text)}` === text ? [text, Number(text)] : [text]
 }

@@ -22,8 +22,11 @@ export async function* exportData(
   userId: string | undefined,
   mediaRefs: boolean,
 ) {
+  // A user's account holds an owner twice if `AUTH.tenant` was set or changed after their first chat.
+  const seen = new Set<string>()
+  const isNew = ({ kind, name }: Holding) => kind === 'threads' && !seen.has(name) && seen.add(name)
   for await (const page of holdingsOf(config, scope)) {
-    const holdings = page.map((holding) => ({ ...holding, userId: userId ?? holding.userId }))
+    const holdings = page.filter(isNew).map((each) => ({ ...each, userId: userId ?? each.userId }))
     yield* (await callAccount(config, scope, (account) => account.export(holdings, mediaRefs)))
       .body!
   }
@@ -31,7 +34,7 @@ export async function* exportData(
 
 /** Runs in an account. */
 export async function* exportOwners(config: Config, holdings: Holding[], mediaRefs: boolean) {
-  for (const { name: owner, userId } of holdings.filter(({ kind }) => kind === 'threads')) {
+  for (const { name: owner, userId } of holdings) {
     const request = { owner, user: userId ?? null, mediaRefs }
     for (let afterId: string | undefined = ''; afterId !== undefined;) {
       const from: string = afterId

@@ -2,11 +2,12 @@ import { randomBytes, randomUUID } from 'node:crypto'
 import { cpSync } from 'node:fs'
 import { join } from 'node:path'
 import { describe, expect, test } from 'vitest'
+import { signedIn } from '../http/tokens.ts'
 import { createClient, readProblem, startStack, steps } from '../support/index.ts'
 import * as scene from '../thread/fixtures/scene.ts'
 import { bytesIn, storageFolder } from '../thread/storage.ts'
 import { listedIds, threadOf } from '../thread/threads.ts'
-import { ADMIN_KEY, adminOf, startBusiness } from './operator.ts'
+import { ADMIN_KEY, adminOf, AUTH, startBusiness } from './operator.ts'
 
 const ROUTES = [
   ['GET', '/admin/usage'],
@@ -128,8 +129,8 @@ describe('threads of version 1', () => {
   async function startOnV1(vars = {}) {
     const persist = storageFolder()
     cpSync(join(import.meta.dirname, '../thread/fixtures/v1'), persist, { recursive: true })
-    const AUTH = { ...scene.AUTH, tenant: 'tenant' }
-    const stack = await startStack({ persist, vars: { AUTH, ADMIN_KEY, ...vars } })
+    const auth = { ...scene.AUTH, tenant: 'tenant' }
+    const stack = await startStack({ persist, vars: { AUTH: auth, ADMIN_KEY, ...vars } })
     const owner = createClient(stack.url, { authorization: scene.authorization })
     return { stack, owner, persist, admin: adminOf(stack) }
   }
@@ -183,4 +184,26 @@ test('the routes are off without a key, and a bad setting is named', async () =>
   await stack.restart({ vars: { ADMIN_KEY: ` "${ADMIN_KEY}"\n` } })
   expect((await ask(ROUTES[2], '?tenant=t')).detail).toMatch(/AUTH.tenant is not set/)
   expect(await admin.erase({ user: 'u' })).toBe(204)
+})
+
+test('a thread is exported once, though it was stored before AUTH.tenant was set', async () => {
+  const vars = { AUTH: { ...AUTH, tenant: undefined } }
+  const stack = await startBusiness({ persist: storageFolder(), vars })
+  const ann = await stack.signIn('north', 'ann')
+  await threadOf(ann, 'old').run()
+  await stack.restart({ vars: { AUTH } })
+  await listedIds(ann)
+  for (const tenant of ['north', '*'])
+    expect(await stack.admin.exported({ tenant, user: 'ann' })).toMatchObject([{ id: 'old' }])
+})
+
+test('an older thread is found when its user is pinned from another claim than sub', async () => {
+  const auth = { ...AUTH, pin: { tenant: 'org', userId: 'user_id' } }
+  const vars = { AUTH: { ...auth, tenant: undefined } }
+  const stack = await startBusiness({ persist: storageFolder(), vars })
+  const user = createClient(stack.url, await signedIn({ org: 7, sub: '42', user_id: 42 }))
+  await threadOf(user, 'old').run()
+  await stack.restart({ vars: { AUTH: auth } })
+  expect(await stack.admin.erase({ tenant: '7', user: '42' })).toBe(204)
+  expect((await threadOf(user, 'old').problem()).status).toBe(404)
 })
