@@ -1,8 +1,13 @@
-import type { ContentPart } from '@ag-ui/core'
+import type { ContentPart, UserMessage } from '@ag-ui/core'
 
 export type MediaPart = Exclude<ContentPart, { type: 'text' }>
 
 const TEXT_TYPE = /^(text\/|application\/([\w.-]+\+)?(json|xml|(x-)?yaml|x-ndjson|toml|sql)\b)/i
+
+/** A message's content as parts, even if it is only text. */
+export function partsOf({ content }: UserMessage): ContentPart[] {
+  return typeof content === 'string' ? [{ type: 'text', text: content }] : content
+}
 
 /** How the model can be given a part. It looks only at types, so a stored file is not loaded. */
 export function attachmentKind({ type, source }: MediaPart): 'image' | 'pdf' | 'text' | undefined {

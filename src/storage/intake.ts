@@ -1,21 +1,18 @@
 // Works out what a request asks of a thread. Nothing here changes the thread.
 import type { ContentPart, UserMessage } from '@ag-ui/core'
-import { filenameOf } from '../protocol/attachments.ts'
+import { partsOf } from '../protocol/attachments.ts'
 import type { Message } from '../protocol/events.ts'
 import { closePause } from '../protocol/open-calls.ts'
 import { countReplacedByEdit, countReplacedByRetry } from '../protocol/retry.ts'
 import { toResultMessage } from '../protocol/transcript.ts'
 import type { RunRequest } from '../run/request.ts'
 import { Refusal } from '../util/errors.ts'
-import { hasText } from '../util/text.ts'
 import type { RunCommand } from './commands.ts'
 import { endIdOf } from './event-log.ts'
 import { mediaPath } from './media-replies.ts'
 import { inlineData, storedSource, withSource, type MediaTable } from './media-table.ts'
 import { openInterrupts, pendingCallIds, type RunState } from './run-state.ts'
 import type { Intake, ThreadStore } from './store.ts'
-
-const TITLE_CHARS = 80
 
 /** Throws a `Refusal` for a retry or an edit that would remove a write, or what its client has not seen. */
 export function readIntake(
@@ -53,7 +50,7 @@ export function readIntake(
   return { added: added.map(accept), closing, replacedCount, retryFromSeq }
 }
 
-/** Whether a request under a used `runId` can join that run, and lose no message by it. */
+/** Whether a request has no new or edited message. Under a used `runId`, it can then join that run. */
 export function bringsNothing(request: RunRequest, store: ThreadStore, latest?: RunState): boolean {
   const edited = editedMessage(request, store)
   // A failed edit was undone, so its own request looks like an edit again.
@@ -127,19 +124,4 @@ function referredId(part: ContentPart, threadId: string): string | undefined {
   const isRef =
     part.type !== 'text' && part.source.type === 'url' && part.source.value.startsWith(path)
   return isRef ? part.source.value.slice(path.length) : undefined
-}
-
-function partsOf({ content }: UserMessage): ContentPart[] {
-  return typeof content === 'string' ? [{ type: 'text', text: content }] : content
-}
-
-/** The start of the first user message, or else the name of its file. */
-export function titleOf(messages: Message[]): string {
-  const asked = messages.find((message) => message.role === 'user')
-  const parts = asked ? partsOf(asked) : []
-  const texts = parts.flatMap((part) => (part.type === 'text' ? part.text : []))
-  const names = parts.flatMap((part) => (part.type !== 'text' && filenameOf(part)) || [])
-  const text = [...texts, ...names].find(hasText) ?? ''
-  // Joined anew, as a slice would keep the whole message in memory.
-  return [...text.trim().slice(0, 1000).replace(/\s+/g, ' ')].slice(0, TITLE_CHARS).join('')
 }

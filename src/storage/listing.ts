@@ -1,7 +1,8 @@
 import type { Config } from '../config/config.ts'
+import { ignore } from '../util/async.ts'
 import { Refusal } from '../util/errors.ts'
 import { callObject } from './bindings.ts'
-import type { Subject, Visit } from './objects.ts'
+import type { ListApi, Remote, Subject, Visit } from './objects.ts'
 import type { RunState } from './run-state.ts'
 
 /** A change below this share of `storedBytes`, 64 KiB by default, is not worth a call to the list. */
@@ -32,15 +33,16 @@ export class Listing {
 
   /** Updates the entry. The run does not wait for that, and goes on if it fails. */
   update(state: RunState, bytes: number, visit?: Visit): void {
-    const { owner, threadId, title, activeAt } = state
+    const { threadId, title, activeAt } = state
     this.#listedBytes = bytes
-    this.#updates = this.#updates
-      .then(async () => {
-        this.ownerBytes = await callObject(this.#config, 'THREAD_LISTS', { owner }, (list) =>
-          list.touch(threadId, title, activeAt, bytes, visit),
-        )
-      })
-      .catch((error: unknown) => this.#report(error, state))
+    this.#enqueue(state, async (list) => {
+      this.ownerBytes = await list.touch(threadId, title, activeAt, bytes, visit)
+    })
+  }
+
+  /** Gives the entry the run's title, unless the user has renamed it. */
+  retitle(state: RunState, oldTitle: string): void {
+    this.#enqueue(state, (list) => list.rename(state.threadId, state.title, oldTitle))
   }
 
   updateIfResized(state: RunState, bytes: number): void {
@@ -76,6 +78,12 @@ export class Listing {
     await this.#updates
     await callObject(this.#config, 'THREAD_LISTS', { owner }, (list) => list.remove(threadId))
     this.ownerBytes = undefined
+  }
+
+  #enqueue(ids: Ids, update: (list: Remote<ListApi>) => Promise<unknown>): void {
+    this.#updates = this.#updates
+      .then(() => callObject(this.#config, 'THREAD_LISTS', { owner: ids.owner }, update))
+      .then(ignore, (error: unknown) => this.#report(error, ids))
   }
 
   #isSmall(bytes: number): boolean {

@@ -84,6 +84,11 @@ export class MessageTable {
     return this.#db.number('SELECT max(seq) FROM messages') ?? 0
   }
 
+  /** The oldest message of a thread that has any. */
+  first(): Message {
+    return this.get(this.#db.number(`SELECT min(seq) FROM messages WHERE ${this.#isShown}`)!)
+  }
+
   lastSeqOf(role: Message['role']): number | undefined {
     const sql = `SELECT seq FROM messages WHERE role = ? AND ${this.#isShown}
       ORDER BY seq DESC LIMIT 1`

@@ -63,8 +63,8 @@ export interface ListApi {
   page(query: PageQuery, visit?: Visit): Awaitable<ThreadPage>
   /** Catches up on what changed since the threads were stored: accounts, and `retentionDays`. */
   visit(visit: Visit): Awaitable<void>
-  /** Returns whether there is such a thread. */
-  rename(id: string, title: string): boolean
+  /** Returns whether there is such a thread. With `oldTitle`, it must still have that title. */
+  rename(id: string, title: string, oldTitle?: string): boolean
   remove(id: string): Awaitable<void>
   /** Returns whether any threads are left. */
   eraseSome(owner: string): Awaitable<boolean>
@@ -89,7 +89,7 @@ export interface AccountApi {
   /** A holding is forgotten only once its data is gone, so an erasure that fails can be repeated. */
   erase(holdings: Holding[], erasedAt: number): Awaitable<void>
   forget(holding: Holding, erasedAt: number): void
-  /** The threads of these holdings, as JSON Lines. */
+  /** The threads of these holdings, which are all of that kind, as JSON Lines. */
   export(holdings: Holding[], mediaRefs: boolean): Response
 }
 

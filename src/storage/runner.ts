@@ -14,7 +14,7 @@ import { callsCutOff, callsInPause, reportClosed } from './closed-calls.ts'
 import { noSuchThread, type Caller, type RunCommand } from './commands.ts'
 import { connectionStoreOf } from './connection-store.ts'
 import { EventLog } from './event-log.ts'
-import { bringsNothing, titleOf } from './intake.ts'
+import { bringsNothing } from './intake.ts'
 import { alarmTime, expiryOf } from './lifetime.ts'
 import { Listing, storageFull } from './listing.ts'
 import { SETTLE_MS, type Meter } from './meter.ts'
@@ -22,6 +22,7 @@ import type { Subject } from './objects.ts'
 import { recordRun, STORAGE_FAILED } from './recorded-run.ts'
 import { openInterrupts, type EndedRun, type RunState } from './run-state.ts'
 import type { Decisions, ThreadStore } from './store.ts'
+import { titleOf } from './title.ts'
 
 const INTERRUPTED: LastEvent = {
   type: 'RUN_ERROR',
@@ -261,6 +262,7 @@ export class ThreadRunner {
     try {
       const ended = this.#store.endRun(run, lines)
       this.#setAlarm(ended)
+      if (ended.title !== state.title) this.#listing.retitle(ended, state.title)
       return ended
     } catch (error) {
       this.reporterFor(state)(error)

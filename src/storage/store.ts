@@ -11,6 +11,7 @@ import { MessageTable, timestamp } from './message-table.ts'
 import { PauseTable } from './pause-table.ts'
 import { splitIntoRows } from './rows.ts'
 import { outcomeOf, type EndedRun, type RunState } from './run-state.ts'
+import { titleOf } from './title.ts'
 
 /** An ended run's events are kept if they fit one row. */
 const MAX_LOG_CHARS = 500_000
@@ -121,7 +122,12 @@ export class ThreadStore {
       if (replaced)
         messages.drop(restored ? { first: replaced.last + 1, last: messages.lastSeq() } : replaced)
       if (!restored && outcomeOf(run)?.type === 'cancelled') this.#markStopped(run)
-      const ended = { ...run, restored }
+      const isEdit = replaced?.editedId !== undefined && !restored
+      const ended = {
+        ...run,
+        restored,
+        title: (isEdit && titleOf([messages.first()])) || run.title,
+      }
       this.saveRun(ended)
       const chars = lines?.reduce((sum, line) => sum + line.length, 0) ?? Infinity
       if (lines && !restored && chars <= MAX_LOG_CHARS) this.#set('events', lines.join('\n'))

@@ -86,8 +86,8 @@ export class ThreadList extends DurableObject<object> implements ListApi {
     if (!this.#threads.isEmpty()) await this.#register(visit)
   }
 
-  rename(id: string, title: string): boolean {
-    return this.#threads.rename(id, title)
+  rename(id: string, title: string, oldTitle?: string): boolean {
+    return this.#threads.rename(id, title, oldTitle)
   }
 
   async remove(id: string): Promise<void> {

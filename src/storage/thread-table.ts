@@ -52,11 +52,11 @@ export class ThreadTable {
     this.#totalBytes = others + bytes
   }
 
-  /** Returns whether there is such a thread. */
-  rename(id: string, title: string): boolean {
-    return (
-      this.#db.query('UPDATE threads SET title = ? WHERE id = ? RETURNING id', title, id).length > 0
-    )
+  /** Returns whether there is such a thread. With `oldTitle`, it must still have that title. */
+  rename(id: string, title: string, oldTitle?: string): boolean {
+    const sql =
+      'UPDATE threads SET title = ? WHERE id = ? AND title = coalesce(?, title) RETURNING id'
+    return this.#db.query(sql, title, id, oldTitle ?? null).length > 0
   }
 
   remove(id: string): void {

@@ -168,3 +168,26 @@ test('odd thread ids are stored, listed, paged and deleted as they are', async (
   expect((await threadOf(client, 'x'.repeat(257)).refusal()).status).toBe(422)
   expect((await threadOf(client, 'x'.repeat(3000)).problem()).status).toBe(404)
 })
+
+test('a title follows an edit of the first message, unless that fails or the thread was renamed', async () => {
+  const client = await signIn()
+  const thread = threadOf(client)
+  const say = (id, content) => thread.run({ messages: [{ id, role: 'user', content }] })
+  const title = async () => (await listThreads(client)).threads[0].title
+  await say('first', 'Pay 1000')
+  await say('first', 'Pay 10')
+  await expect.poll(title).toBe('Pay 10')
+
+  await say('second', 'Thanks')
+  await say('second', 'Thank you')
+  stack.model.script = () => ({ status: 401 })
+  await say('first', 'Pay 5')
+  stack.model.script = steps()
+  await say('third', 'Well?')
+  expect(await title()).toBe('Pay 10')
+
+  await thread.send('PATCH', '', { title: 'Mine' })
+  await say('first', 'Pay 1')
+  await say('second', 'Well?')
+  expect(await title()).toBe('Mine')
+})
