@@ -10,15 +10,15 @@ export function fieldsOf({ schema: { properties } }: Form): [string, Record<stri
 
 /** Whether a value fits the JSON Schema of a form, or of one of its fields. */
 export function fits(schema: Record<string, unknown>, value: unknown): boolean {
-  return faultIn(schema, value) === undefined
-}
-
-/** Why a value does not fit a JSON Schema, if it does not. */
-export function faultIn(schema: Record<string, unknown>, value: unknown): string | undefined {
   try {
-    return new CfWorkerJsonSchemaValidator().getValidator(schema)(value).errorMessage
+    return faultIn(schema, value) === undefined
   } catch {
     // The schema cannot be read, as with a pattern of another dialect. The tool is left to judge.
-    return undefined
+    return true
   }
+}
+
+/** Why a value does not fit a JSON Schema, if it does not. Throws if the schema cannot be read. */
+export function faultIn(schema: Record<string, unknown>, value: unknown): string | undefined {
+  return new CfWorkerJsonSchemaValidator().getValidator(schema)(value).errorMessage
 }

@@ -1,7 +1,7 @@
 import type { LocalTool, LocalToolContext } from '../config/hooks.ts'
 import { unlessAborted } from '../util/async.ts'
 import { CallError, ToolError } from '../util/errors.ts'
-import { toPlainJson } from '../util/exact-json.ts'
+import { parseExactJson, toPlainJson } from '../util/exact-json.ts'
 import { faultIn } from './form-schema.ts'
 import type { Policy } from './policy.ts'
 import type { CallOutcome, Invocation, ToolSource } from './source.ts'
@@ -28,13 +28,7 @@ async function callLocal(
   invocation: Invocation,
   toolSeconds: number,
 ): Promise<CallOutcome> {
-  // Through JSON, so that a long integer is judged as a number.
-  const fault = faultIn(tool.inputSchema, JSON.parse(JSON.stringify(invocation.args)))
-  if (fault) {
-    const message = `The arguments do not fit the tool's schema: ${fault}. Nothing ran; try again.`
-    throw new CallError('invalid_arguments', message)
-  }
-
+  checkArguments(tool.inputSchema, invocation.args)
   const deadline = new AbortController()
   const signal = AbortSignal.any([invocation.signal, deadline.signal])
   const context: LocalToolContext = { ...invocation.context(), signal }
@@ -43,11 +37,9 @@ async function callLocal(
   let value: unknown
   let content: string
   try {
-    value = await unlessAborted(
-      Promise.try(() => tool.execute(invocation.args, context)),
-      signal,
-    )
-    content = typeof value === 'string' ? value : (JSON.stringify(value) ?? 'Done.')
+    const running = Promise.try(() => tool.execute(invocation.args, context))
+    value = await unlessAborted(running, signal)
+    content = typeof value === 'string' ? value : (JSON.stringify(value, bigIntAsText) ?? 'Done.')
   } catch (cause) {
     if (deadline.signal.aborted) {
       throw new CallError('tool_timeout', 'The tool did not answer in time. It may have run.')
@@ -60,8 +52,30 @@ async function callLocal(
   } finally {
     clearTimeout(timer)
   }
-  const isData = typeof value === 'object' && value !== null
+  const structured = typeof value === 'object' ? toPlainJson(parseExactJson(content)) : undefined
   // Data is held twice: as text for the model, and as it is for the client.
-  invocation.onRead(content.length * (isData ? 2 : 1))
-  return { type: 'result', content, structured: isData ? toPlainJson(value) : undefined }
+  invocation.onRead(content.length * (structured ? 2 : 1))
+  return { type: 'result', content, structured: structured ?? undefined }
+}
+
+/** A local tool relies on this check, so it does not run without it. */
+function checkArguments(inputSchema: LocalTool['inputSchema'], given: Invocation['args']): void {
+  let fault
+  try {
+    // A long integer must be judged as a number, and the validator writes to the schema.
+    const [schema, args] = JSON.parse(JSON.stringify([inputSchema, given]))
+    fault = faultIn(schema, args)
+  } catch (cause) {
+    throw new CallError('not_run', "The tool's inputSchema is invalid, so it did not run.", {
+      cause,
+    })
+  }
+  if (!fault) return
+  const message = `The arguments do not fit the tool's schema: ${fault}. Nothing ran; try again.`
+  throw new CallError('invalid_arguments', message)
+}
+
+/** Database drivers return these, and `JSON.stringify` throws on them. */
+function bigIntAsText(_key: string, value: unknown): unknown {
+  return typeof value === 'bigint' ? String(value) : value
 }

@@ -237,6 +237,18 @@ describe.each(ROUTES)('through /%s', (route) => {
   })
 
   test.each([
+    [{ q: 'a' }, '{"rows":"4611686018427387904"}'],
+    [{}, 'Error (invalid_arguments)'],
+    [{ q: 'a', code: 'a' }, 'Error (not_run)'],
+  ])(
+    'a local tool with a frozen schema runs on %j only if that was checked',
+    async (args, start) => {
+      const { told } = await runCall('count', args)
+      expect(told.slice(0, start.length)).toBe(start)
+    },
+  )
+
+  test.each([
     [{ q: 7 }, /^Error \(invalid_arguments\).*"string"/s],
     [{ q: 'kindly' }, /^Error \(tool_error\): Open a ticket first.$/],
     [{ q: 'badly' }, /^Error \(tool_error\): The tool failed\./],

@@ -17,6 +17,15 @@ const app = createApp({
         return seen
       },
     },
+    count: {
+      description: 'Counts.',
+      inputSchema: Object.freeze({
+        required: ['q'],
+        properties: { code: { pattern: '(?P<python>a)' } },
+      }),
+      readOnly: true,
+      execute: () => ({ rows: 2n ** 62n }),
+    },
     pay: { description: 'Pays.', inputSchema, execute: () => void console.log('local tool paid') },
     fail: {
       description: 'Fails.',
