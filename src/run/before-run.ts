@@ -23,7 +23,11 @@ export class RunRefusal extends Error {
   override readonly name = 'RunRefusal'
 }
 
-const content = z.union([z.string(), z.array(z.looseObject({ type: z.string() }))])
+const part = z.union([
+  z.looseObject({ type: z.literal('text'), text: z.string() }),
+  z.looseObject({ source: z.looseObject({ value: z.string() }) }),
+])
+const content = z.union([z.string(), z.array(part)])
 const returnedMessages = z.array(
   z.union([
     z.looseObject({ id: z.string(), role: z.enum(['user', 'tool']), content }),
@@ -50,7 +54,10 @@ export async function applyBeforeRun(
   }
   const screened = returned ?? messages
   if (!returnedMessages.safeParse(screened).success)
-    throw invalidSetting('beforeRun', 'must return a list of messages with ids, or nothing')
+    throw invalidSetting(
+      'beforeRun',
+      'must return nothing, or a list of whole messages with ids. For instructions use systemPrompt, not a system message',
+    )
   // In a thread, a request with no messages would be taken for a retry.
   if (hadMessages && screened.length === 0 && request.resume.length === 0) throw nothingToRun()
   return screened

@@ -19,6 +19,7 @@ describe.each(ROUTES)('beforeRun on /%s', (route) => {
       { status: 500, code: 'internal_error', detail: expect.not.stringContaining('private') },
     ],
     ['nonsense', { status: 500, code: 'invalid_config' }],
+    ['no text', { status: 500, code: 'invalid_config' }],
     ['drop me', { status: 422, code: 'nothing_to_run' }],
   ])('refuses "%s" before anything is stored or sent', async (prompt, problem) => {
     expect(await ann.refusal({ route, threadId: prompt, prompt })).toMatchObject(problem)

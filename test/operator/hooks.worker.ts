@@ -18,6 +18,7 @@ const app = createApp<{ SLOW?: Fetcher }>({
     if (said.includes('forbidden')) throw new RunRefusal('Not here, please.')
     if (said.includes('crash')) throw new Error('private words')
     if (said.includes('nonsense')) return 'nonsense' as never
+    if (said.includes('no text')) return [{ ...messages[0], content: [{ type: 'text' }] }] as never
     if (said.includes('drop me')) return []
     if (said.includes('slowly')) await env.SLOW.fetch('http://slow/')
     return JSON.parse(said.replaceAll('4111-1111', '[card]').replaceAll('stamp me', 'stamp me!'))
