@@ -2,6 +2,7 @@
 // for emphasis, and would not take those of `**注意：**请`.
 
 const CJK = /[\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{scx=Hangul}\p{sc=Thai}]/u
+const WIDE_PUNCTUATION = /[！），：；？”]/
 const WORD = /[\p{L}\p{N}]/u
 const ENDS_OPERAND = /([\p{L}\p{N}\p{Sc})\]}%°]|[\w)][|!"'′″])$/u
 const STARTS_OPERAND = /[\p{L}\p{N}\p{Sc}(@]/u
@@ -18,7 +19,10 @@ export function readRun(text: string, at: number, run: string, open: string[]): 
   const lead = text.slice(Math.max(0, at - 30), at)
   if (isStar && isInSum(lead, run, after)) return 'text'
 
-  const mayClose = /\S/.test(before) && !(run[0] === '_' && WORD.test(after))
+  // "__注意：__请" closes, but "snake_case" and "__init__方法" do not.
+  const endsCjk = CJK.test(before) || WIDE_PUNCTUATION.test(before)
+  const mayClose =
+    /\S/.test(before) && !(run[0] === '_' && WORD.test(after) && !(endsCjk && run.length > 1))
   if (mayClose && close(run, open)) return 'closes'
   if (isStar && isWrittenStar(lead, run, rest)) return 'text'
   if (/\s/.test(after) || run.length > 3 || (run[0] === '_' && WORD.test(before))) return 'unknown'

@@ -16,6 +16,7 @@ const OPENER_AT = new RegExp(OPENER, 'y')
 
 const TEX_SIGN = /[\\^_={]/
 const TWO_WORDS = /\p{L}{2}\s+\p{L}{2}/u
+const PRICE_THEN_WORD = /^\d[\d.,]*[kKM]?[;:)]?\s+\(?\p{L}[\p{L}.]/u
 const count = (text: string, pattern: RegExp) => text.split(pattern).length - 1
 
 /** The text that ends the formula that `opener` begins. */
@@ -67,6 +68,8 @@ function isDollarMath(tex: string, after: string, hasSigns: boolean): boolean {
   if (tex.includes('\n') || isSpaced !== /\s$/.test(tex)) return false
   // "$5-$10" and "$HOME/$USER", but "the $n$th"
   if (/^[\w{$]/.test(after) && !/^(th|st|s)\b/.test(after)) return false
+  // "$5, i.e. price=5$"
+  if (PRICE_THEN_WORD.test(tex) && /\p{L}{4}/u.test(tex) && !/[\\^{]/.test(tex)) return false
   if (hasSigns) return true
   if (/[-+*/,(–]$|\*\*|[\p{sc=Han}\p{sc=Hangul}，。]/u.test(tex) || TWO_WORDS.test(tex))
     return false

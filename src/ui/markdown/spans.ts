@@ -5,9 +5,11 @@ import { readRun, type Role } from './emphasis.ts'
 import { formulaAt, mayOpenDollar, OPENER } from './formulas.ts'
 
 // Unicode keeps these characters for a program's own use, and marked takes them for letters.
-const PLACEHOLDER = /\ufdd0(\d*)\ufdd1/g
+const PLACEHOLDER = /\ufffc?\ufdd0(\d*)\ufdd1/g
 /** A placeholder for nothing. */
 export const EMPTY = '\ufdd0\ufdd1'
+/** The same, but marked takes its start for punctuation. */
+const WORD_BREAK = `\ufffc${EMPTY}`
 
 /** Punctuation that is never part of an address: CJK, full-width, Arabic and typographic. */
 const NOT_IN_URL = String.raw`\s<\ufdd0\u3000-\u3004\u3008-\u301f\uff01-\uff0f\uff1a-\uff20،؛؟“”«»…—`
@@ -98,7 +100,10 @@ export function takeSpans(inline: string, isGrowing: boolean): { text: string; s
 function padded(run: string, role: Role, before = '', after = ''): string {
   const needsLetter = (inner: string) => !/[\p{L}\p{N}*_~]/u.test(inner)
   if (role === 'opens' && needsLetter(after)) return run + EMPTY
-  return role === 'closes' && needsLetter(before) ? EMPTY + run : run
+  if (role !== 'closes') return run
+  // Nor does it let underscores close before a letter, which in CJK text they must.
+  const needsBreak = run.startsWith('_') && /[\p{L}\p{N}]/u.test(after)
+  return (needsLetter(before) ? EMPTY : '') + run + (needsBreak ? WORD_BREAK : '')
 }
 
 /** Code in a growing text is held, so that its brackets cannot pass for half a link. */
