@@ -10,6 +10,8 @@ const requestedSchema = {
     note: { type: 'string', default: 'None' },
     seats: { type: 'integer', minimum: 0.5, default: 2 },
     day: { type: 'string', format: 'date' },
+    time: { type: 'string', format: 'date-time' },
+    account: { type: 'integer' },
     site: { type: 'string', pattern: '^[a-z]+$' },
   },
 }
@@ -71,6 +73,22 @@ test('a cleared field stays absent, and a bad value is told at its field', async
   await button(page, 'Submit').click()
   await shows(page, 'Done.')
   expect(answers.at(-1).content).toEqual({ seats: 2, day: '2027-03-01', site: 'north' })
+})
+
+test('a value that could not be sent as typed is refused at its field', async () => {
+  model.script = steps({ call: 'crm__book' })
+  const page = await visit()
+  await say(page, 'Book')
+  const [time, account] = [page.getByLabel('Time'), page.getByLabel('Account')]
+  await time.fill('20270-03-01T10:00')
+  await account.fill('1915883588174806058')
+  for (const input of [time, account])
+    expect(await input.evaluate(({ validity }) => validity.rangeOverflow)).toBe(true)
+  await time.clear()
+  await account.fill('191588358817481')
+  await button(page, 'Submit').click()
+  await shows(page, 'Done.')
+  expect(answers.at(-1).content.account).toBe(191588358817481)
 })
 
 test('a declined form says so, and its server hears `decline`', async () => {

@@ -67,12 +67,21 @@ export function inputAttributes(field: Field) {
     defaultValue:
       format === 'date-time' && initial ? toLocalTime(String(initial)) : (initial ?? ''),
     step: type === 'integer' ? 1 : 'any',
-    // A browser counts steps from the minimum, so a fraction there would refuse every integer.
-    min: type === 'integer' && field.minimum ? Math.ceil(field.minimum) : field.minimum,
+    min: field.minimum,
     max: LATEST[format] ?? field.maximum,
+    ...(type === 'integer' && integerRange(field)),
     minlength: field.minLength,
     maxlength: field.maxLength,
     required,
+  }
+}
+
+/** An integer too long for a number is refused at its field, as it would be sent with other digits. */
+function integerRange({ minimum = -Infinity, maximum = Infinity }: Field) {
+  return {
+    // A browser counts steps from the minimum, so a fraction there would refuse every integer.
+    min: Math.max(Math.ceil(minimum), Number.MIN_SAFE_INTEGER),
+    max: Math.min(maximum, Number.MAX_SAFE_INTEGER),
   }
 }
 
@@ -98,5 +107,6 @@ function readAnswer({ type, format, choices, required }: Field, entries: string[
   if (type === 'array') return text !== undefined || required ? chosen : undefined
   if (text === undefined || choices) return chosen[0]
   if (type === 'number' || type === 'integer') return Number(text)
-  return format === 'date-time' ? new Date(text).toISOString() : text
+  // While it is typed, a time may have a year that `Date` cannot read.
+  return (format === 'date-time' && new Date(text).toJSON()) || text
 }
