@@ -1,11 +1,15 @@
 import { inBrowser } from './browser.ts'
 import { randomId } from './ids.ts'
 import { isTyped, type ChatState } from './state.ts'
+import type { Attachment } from './types.ts'
 
 const PREFIX = 'backchannel:'
 const SIGN_OUT = 'sign-out'
 const SESSION = 'session'
 const OWNER = 'owner'
+const ATTACHMENTS = 'attachments'
+/** Attachments are saved only within this total, which leaves the page most of its storage. */
+const MAX_TAB_CHARS = 2_000_000
 
 /** What a chat keeps of the user's typing. */
 export type SavedDraft = Pick<ChatState, 'draft' | 'unsent'>
@@ -13,7 +17,7 @@ export type SavedDraft = Pick<ChatState, 'draft' | 'unsent'>
 /** What another tab did: it signed out at some time, or it changed the thread that it has under a key. */
 export type TabNews = { signedOutAt: number } | { key: string; threadId: string }
 
-/** All that the browser keeps. It holds no message, token or metadata. */
+/** All that the browser keeps. It holds no sent message, token or metadata. */
 export type BrowserStorage = ReturnType<typeof createStorage>
 
 let pageStorage: BrowserStorage | undefined
@@ -24,7 +28,7 @@ export const openStorage = () => (inBrowser() ? (pageStorage ??= createStorage()
 function createStorage() {
   const shared = createArea('localStorage')
   const tab = createArea('sessionStorage')
-  /** With their images, which would fill the page's storage. */
+  /** With all their attachments, even those that are too large to save. */
   const drafts = new Map<string, SavedDraft>()
 
   function clearTab() {
@@ -49,6 +53,20 @@ function createStorage() {
   /** This tab's own value comes first. A new tab starts from the latest of any. */
   const getFromEither = (key: string) => readTab(key) ?? valueOf(shared.get(key))
 
+  function readJson<Value>(key: string, revive?: (name: string, value: unknown) => unknown) {
+    const json = readTab(key)
+    return json ? (JSON.parse(json, revive) as Value) : undefined
+  }
+
+  /** Apart from the text, so that they are not written again with each key that is typed. */
+  function keepAttachments(key: string, images: Attachment[]) {
+    const before = drafts.get(key)?.draft.images
+    if (before?.length === images.length && before.every((each, at) => each === images[at])) return
+    tab.set(ATTACHMENTS + key, undefined)
+    const json = images.length > 0 && JSON.stringify(images)
+    if (json && tab.size() + json.length <= MAX_TAB_CHARS) tab.set(ATTACHMENTS + key, json)
+  }
+
   return {
     clientKey: (service: string) => shared.ensure(service),
 
@@ -66,19 +84,33 @@ function createStorage() {
       setInBoth(OWNER + service, `${id} ${fingerprint}`),
 
     recallDraft(key: string): SavedDraft | undefined {
-      const saved = readTab(key)
-      return drafts.get(key) ?? (saved ? JSON.parse(saved) : undefined)
+      if (!readTab(key) || drafts.has(key)) return drafts.get(key)
+      const images = readJson<Attachment[]>(ATTACHMENTS + key) ?? []
+      return readJson(key, (name, value) =>
+        name === 'images' ? (value as number[]).flatMap((index) => images[index] ?? []) : value,
+      )
     },
     keepDraft(key: string, { draft, unsent }: SavedDraft) {
       const saved = { draft, unsent: isTyped(unsent) ? unsent : undefined }
+      keepAttachments(key, draft.images)
       drafts.set(key, saved)
-      const withoutImages = (name: string, value: unknown) => (name === 'images' ? [] : value)
-      tab.set(key, draft.text ? JSON.stringify(saved, withoutImages) : undefined)
+      const withIndexes = (name: string, value: unknown) =>
+        name === 'images'
+          ? (value as Attachment[]).map((each) => draft.images.indexOf(each))
+          : value
+      const isEmpty = !draft.text && draft.images.length === 0
+      tab.set(key, isEmpty ? undefined : JSON.stringify(saved, withIndexes))
     },
     dropDraft(key: string) {
+      keepAttachments(key, [])
       drafts.delete(key)
       tab.set(key, undefined)
     },
+
+    /** What the user has entered outside the composer, as in a form. */
+    recallEntry: <Value>(key: string) => readJson<Value>(key),
+    /** `undefined` forgets it. */
+    keepEntry: (key: string, value: unknown) => tab.set(key, JSON.stringify(value)),
 
     /** For a client that stops listening. `hasEnded` later tells whether it missed a sign-out. */
     markSession() {
@@ -126,6 +158,11 @@ function createArea(name: 'localStorage' | 'sessionStorage') {
   const get = (key: string) =>
     unsaved.has(key) ? unsaved.get(key) : use((storage) => storage.getItem(PREFIX + key))
 
+  const ownKeys = () =>
+    (use(Object.keys) ?? []).flatMap((key) =>
+      key.startsWith(PREFIX) ? key.slice(PREFIX.length) : [],
+    )
+
   function set(key: string, value?: string) {
     unsaved.set(key, value)
     use((storage) => {
@@ -143,11 +180,11 @@ function createArea(name: 'localStorage' | 'sessionStorage') {
       if (!get(key)) set(key, randomId())
       return get(key) as string
     },
+    /** The length of all values that are saved. */
+    size: () => ownKeys().reduce((sum, key) => sum + (get(key)?.length ?? 0), 0),
     clear() {
+      for (const key of ownKeys()) set(key)
       unsaved.clear()
-      use((storage) => {
-        for (const key of Object.keys(storage)) if (key.startsWith(PREFIX)) storage.removeItem(key)
-      })
     },
   }
 }

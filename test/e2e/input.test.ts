@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest'
 import { steps } from '../support/index.ts'
 import { heldReply } from '../widget/support.ts'
-import { button, field, say, shows, startSite, transcript } from './site.ts'
+import { ask, button, field, say, shows, startSite, transcript } from './site.ts'
 
 const requestedSchema = {
   type: 'object',
@@ -86,6 +86,32 @@ test('a form keeps its values through a closed panel and a failed Submit', async
   await shows(page, 'Done.')
   const [answers] = model.requests[1].toolResults
   expect(JSON.parse(answers)).toMatchObject({ name: 'Host', lunch: true, room: 'b' })
+})
+
+const savedInTab = (page) => page.evaluate('JSON.stringify(sessionStorage)')
+
+test('a reload keeps what is in a form, an editor and a comment, and a sign-out forgets it', async () => {
+  const page = await visit({ attributes: 'feedback' })
+  await ask(page, 'Hello')
+  await button(page, 'Bad answer').click()
+  model.script = steps({ call: 'crm__book' })
+  await say(page, 'Book')
+  await button(page, 'Edit message').first().click()
+  const names = ['Name', 'Edit message', 'Add a comment']
+  const box = (name) => page.getByRole('textbox', { name, exact: true })
+  for (const name of names) await box(name).fill(`Typed in ${name}`)
+  await page.getByLabel('Lunch').check()
+
+  await page.reload()
+  for (const name of names) expect(await box(name).inputValue()).toBe(`Typed in ${name}`)
+  await page.locator('.bc-pause').getByRole('button', { name: 'Submit' }).click()
+  await expect.poll(() => savedInTab(page)).not.toContain('Typed in Name')
+  const [answers] = model.requests.at(-1).toolResults
+  expect(JSON.parse(answers)).toMatchObject({ name: 'Typed in Name', lunch: true })
+
+  expect(await savedInTab(page)).toContain('Typed in')
+  await page.evaluate('chat.reset()')
+  expect(await savedInTab(page)).not.toContain('Typed in')
 })
 
 test('a double click on Send does not stop the answer', async () => {

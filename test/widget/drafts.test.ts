@@ -178,3 +178,36 @@ test('a message that is too long says so, and stays in the composer', async () =
   expect(await pressEnter(tab)).toBe('message_too_long')
   expect(view(tab).draft === text).toBe(true)
 })
+
+describe('attachments that were not sent', () => {
+  const file = (value) => ({
+    type: 'document',
+    source: { type: 'data', mimeType: 'text/csv', value },
+  })
+  const draftOf = (tab) => tab.client.getSnapshot().draft
+
+  test('survive a reload, and are then sent once', async () => {
+    const { tab, reload } = await startTab()
+    const images = [file('YSxi'), file('Yyxk')]
+    tab.client.setDraft({ images })
+    await reload()
+    expect(draftOf(tab)).toEqual({ text: '', images })
+
+    tab.fault = () => 'request'
+    await tab.client.send('Read', draftOf(tab).images).catch(() => {})
+    tab.fault = () => undefined
+    await reload()
+    expect(draftOf(tab)).toEqual({ text: 'Read', images })
+    await tab.client.retry()
+    await reload()
+    expect(view(tab).contents[2]).toHaveLength(3)
+    expect(draftOf(tab)).toEqual({ text: '', images: [] })
+  })
+
+  test("do not fill the page's storage, nor cost the text its place", async () => {
+    const { tab, reload } = await startTab()
+    tab.client.setDraft({ text: 'Read', images: [file('A'.repeat(3_000_000))] })
+    await reload()
+    expect(draftOf(tab)).toEqual({ text: 'Read', images: [] })
+  })
+})

@@ -1,5 +1,5 @@
 <script setup lang="ts">
-import { computed, shallowRef } from 'vue'
+import { computed } from 'vue'
 import type { Rating } from '../../client/types.ts'
 import type { Message } from '../../protocol/events.ts'
 import { useAttempt } from './attempt.ts'
@@ -7,6 +7,7 @@ import { hostOf } from './content.ts'
 import { useWidget } from './context.ts'
 import CopyButton from './CopyButton.vue'
 import ErrorNote from './ErrorNote.vue'
+import { useEntry } from './form-memory.ts'
 import IconButton from './IconButton.vue'
 import InlineEditor from './InlineEditor.vue'
 
@@ -38,13 +39,14 @@ const lastText = computed(() =>
   props.messages.findLast(({ role, content }) => role === 'assistant' && content),
 )
 const feedback = computed(() => lastText.value?.metadata?.feedback)
-const isCommenting = shallowRef(false)
+/** The text of the open comment editor. */
+const unsentComment = useEntry<string>(() => `comment ${lastText.value?.id}`)
 const { failure, attempt } = useAttempt()
 
 const rate = (rating: Rating, comment?: string) =>
   attempt(async () => {
     await chat.rate(lastText.value?.id ?? '', rating, comment)
-    isCommenting.value = !!rating && comment === undefined
+    unsentComment.value = rating && comment === undefined ? (unsentComment.value ?? '') : undefined
   })
 </script>
 
@@ -74,12 +76,14 @@ const rate = (rating: Rating, comment?: string) =>
     <span v-if="lastText?.metadata?.stopped" class="bc-muted">{{ strings.stopped }}</span>
   </div>
   <InlineEditor
-    v-if="isCommenting && feedback"
+    v-if="feedback && unsentComment !== undefined"
     :label="strings.comment"
     :action="strings.submit"
     :maxlength="MAX_COMMENT_CHARS"
+    :initial="unsentComment"
+    @change="unsentComment = $event"
     @save="rate(feedback.rating, $event)"
-    @cancel="isCommenting = false"
+    @cancel="unsentComment = undefined"
   />
   <ErrorNote v-if="failure" :error="failure.error" />
 </template>

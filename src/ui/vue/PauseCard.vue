@@ -5,22 +5,22 @@ import { formatJson, humanize } from './content.ts'
 import type { ToolCallView } from '../types.ts'
 import { useWidget } from './context.ts'
 import { readAnswers, readFields, type Field } from './form.ts'
-import { enteredAnswers, errorAtLastEdit } from './form-memory.ts'
+import { errorAtLastEdit, useEntry } from './form-memory.ts'
 import FormField from './FormField.vue'
 
 const { interrupt } = defineProps<{ interrupt: Interrupt; call: ToolCallView }>()
 const { chat, strings } = useWidget()
 const { turnLabel } = chat
 const isApproval = interrupt.reason === 'tool_call'
-const entered = enteredAnswers.get(interrupt)
+const entered = useEntry<Record<string, unknown>>(() => `form ${interrupt.id}`)
 const fields = isApproval ? [] : readFields(interrupt.responseSchema)
-if (entered) for (const field of fields) field.default = entered[field.name]
+if (entered.value) for (const field of fields) field.default = entered.value[field.name]
 
 const answersIn = ({ currentTarget }: Event) =>
   readAnswers(fields, new FormData(currentTarget as HTMLFormElement))
 
 function remember(event: Event) {
-  enteredAnswers.set(interrupt, answersIn(event))
+  entered.value = answersIn(event)
   errorAtLastEdit.value = chat.error.value
 }
 
@@ -30,9 +30,16 @@ function isRefused({ name }: Field): boolean {
   return error !== errorAtLastEdit.value && !!error?.fields?.includes(name)
 }
 
-const accept = (event: Event) =>
-  chat.respond(interrupt.id, isApproval ? { approved: true } : answersIn(event))
-const decline = () => chat.respond(interrupt.id, isApproval ? { approved: false } : undefined)
+async function respond(payload: unknown) {
+  // Answers go together with the last one, and their forms return if they are refused.
+  const isLast = chat.interrupts.value.length === 1
+  await chat.respond(interrupt.id, payload)
+  if (isLast && !chat.interrupts.value.some(({ id }) => id === interrupt.id))
+    entered.value = undefined
+}
+
+const accept = (event: Event) => respond(isApproval ? { approved: true } : answersIn(event))
+const decline = () => respond(isApproval ? { approved: false } : undefined)
 </script>
 
 <template>

@@ -1,21 +1,28 @@
 <script setup lang="ts">
 import type { UserMessage } from '@ag-ui/core'
-import { shallowRef } from 'vue'
+import { computed } from 'vue'
 import { textOf } from '../../client/draft.ts'
 import { ignore } from '../../client/errors.ts'
+import { shortHash } from '../../client/ids.ts'
 import { isAnswering } from '../../client/state.ts'
 import { useWidget } from './context.ts'
-import { unsavedEdits } from './form-memory.ts'
+import { useEntry } from './form-memory.ts'
 import IconButton from './IconButton.vue'
 import InlineEditor from './InlineEditor.vue'
 import MediaParts from './MediaParts.vue'
 
 const props = defineProps<{ message: UserMessage; editable?: boolean }>()
 const { chat, strings } = useWidget()
-const edited = shallowRef(unsavedEdits.get(props.message))
+const threadId = chat.threadId.value
+const entry = useEntry<{ original: string; text: string }>(() => `${threadId} ${props.message.id}`)
+// A page can pick these ids, so another user's message may have them too. Its text tells it apart.
+const original = computed(() => shortHash(textOf(props.message.content)))
+const edited = computed(() =>
+  entry.value && entry.value.original === original.value ? entry.value.text : undefined,
+)
 
 function setEdited(text?: string) {
-  unsavedEdits.set(props.message, (edited.value = text))
+  entry.value = text === undefined ? undefined : { original: original.value, text }
 }
 
 function save(text: string) {
