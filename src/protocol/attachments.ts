@@ -17,18 +17,8 @@ export function attachmentKind({ type, source }: MediaPart): 'image' | 'pdf' | '
   return TEXT_TYPE.test(source.mimeType) ? 'text' : undefined
 }
 
-export function filenameOf({ metadata }: MediaPart): string | undefined {
+/** The name that a file was attached under. */
+export function filenameOf({ metadata }: ContentPart): string | undefined {
   const name: unknown = (metadata as { filename?: unknown } | undefined)?.filename
   return typeof name === 'string' ? name : undefined
-}
-
-/** A text file as the model reads it, under its name. `undefined` for any other part. */
-export function textOfFile(part: MediaPart): string | undefined {
-  if (attachmentKind(part) !== 'text') return undefined
-  try {
-    const text = new TextDecoder().decode(Uint8Array.fromBase64(part.source.value))
-    return `[Attached file ${JSON.stringify(filenameOf(part) ?? 'untitled')}]\n${text}\n[End of file]`
-  } catch {
-    return undefined
-  }
 }

@@ -1,6 +1,7 @@
 import type { ContentPart, ToolMessage } from '@ag-ui/core'
 import type { Limits } from '../../config/limits.ts'
-import { attachmentKind, textOfFile } from '../../protocol/attachments.ts'
+import { attachmentKind } from '../../protocol/attachments.ts'
+import { textOfFile } from '../../protocol/text-files.ts'
 import type { Message } from '../../protocol/events.ts'
 import { head } from '../../util/text.ts'
 import { MEDIA_CHARS } from './fit.ts'

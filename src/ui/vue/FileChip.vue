@@ -1,7 +1,7 @@
 <script setup lang="ts">
 import type { ContentPart } from '@ag-ui/core'
 import { computed, shallowRef } from 'vue'
-import { filenameOf } from './content.ts'
+import { filenameOf } from '../../protocol/attachments.ts'
 import { useWidget } from './context.ts'
 import { Icon } from './icons.ts'
 

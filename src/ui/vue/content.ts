@@ -1,5 +1,3 @@
-import type { ContentPart } from '@ag-ui/core'
-
 /** A value as the user reads it: text as it is, and anything else as indented JSON. */
 export function formatJson(value: unknown): string {
   return typeof value === 'string' ? value : JSON.stringify(value, null, 2)
@@ -20,10 +18,4 @@ export function hostOf(url: unknown): string | undefined {
 export function isSubmitKey({ key, shiftKey, isComposing, keyCode }: KeyboardEvent): boolean {
   // Safari ends a composition before its Enter arrives, which then has only this key code.
   return key === 'Enter' && !shiftKey && !isComposing && keyCode !== 229
-}
-
-/** The name that a file was attached under. */
-export function filenameOf(part: ContentPart): string | undefined {
-  const { filename } = Object('metadata' in part && part.metadata)
-  return typeof filename === 'string' ? filename : undefined
 }
