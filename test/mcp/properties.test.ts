@@ -39,7 +39,7 @@ test('any blocks make one part each, with no _meta in it', async () => {
   const image = { type: 'image', data: '', mimeType: 'image/png' }
   await fc.assert(
     fc.property(fc.array(fc.oneof(block, value)), (blocks) => {
-      const parts = readToolResult({ content: [image, ...blocks] }).content
+      const parts = readToolResult({ content: [image, ...blocks] }, { onRead() {} }).content
       expect(parts).toHaveLength(blocks.length + 1)
       expect(JSON.stringify(parts)).not.toContain('hidden')
     }),
