@@ -1,28 +1,38 @@
 import type { ImagePart } from '@ag-ui/core'
+import { toBase64 } from '../client/media.ts'
 
 /** Models scale larger pictures down anyway. */
 const MAX_SIDE = 2000
 const MAX_BYTES_AS_IS = 1_000_000
 
+/**
+ * The types that models take, and how each begins in base64. A browser goes by a file's name, which
+ * is often wrong for a saved picture, and a provider may refuse data of another type than is stated.
+ */
+const SIGNATURES: Record<string, string> = {
+  'image/png': 'iVBORw0KGg',
+  'image/jpeg': '/9j/',
+  'image/gif': 'R0lGOD',
+  'image/webp': 'UklGR',
+}
+
 /** Reads a picture for a message. A phone's photo is shrunk, or it would not fit in a request. */
 export async function readImage(file: File): Promise<ImagePart> {
   const bitmap = await createImageBitmap(file)
   const scale = Math.min(1, MAX_SIDE / Math.max(bitmap.width, bitmap.height))
-  const fits = scale === 1 && file.size <= MAX_BYTES_AS_IS && /png|jpeg|webp|gif/.test(file.type)
-  const url = fits ? await toDataUrl(file) : toJpeg(bitmap, scale)
-  const [, mimeType = '', , value = ''] = url.split(/[:;,]/)
+  if (scale === 1 && file.size <= MAX_BYTES_AS_IS) {
+    const value = toBase64(new Uint8Array(await file.arrayBuffer()))
+    const mimeType = Object.keys(SIGNATURES).find((type) => value.startsWith(SIGNATURES[type]!))
+    if (mimeType) return toPart(mimeType, value)
+  }
+  return toPart('image/jpeg', toJpeg(bitmap, scale))
+}
+
+function toPart(mimeType: string, value: string): ImagePart {
   return { type: 'image', source: { type: 'data', mimeType, value } }
 }
 
-function toDataUrl(file: File): Promise<string> {
-  return new Promise((resolve, reject) => {
-    const reader = new FileReader()
-    reader.onload = () => resolve(reader.result as string)
-    reader.onerror = reject
-    reader.readAsDataURL(file)
-  })
-}
-
+/** As base64. */
 function toJpeg(bitmap: ImageBitmap, scale: number): string {
   const canvas = document.createElement('canvas')
   const width = (canvas.width = Math.ceil(bitmap.width * scale))
@@ -32,5 +42,5 @@ function toJpeg(bitmap: ImageBitmap, scale: number): string {
   pen.fillStyle = '#fff'
   pen.fillRect(0, 0, width, height)
   pen.drawImage(bitmap, 0, 0, width, height)
-  return canvas.toDataURL('image/jpeg', 0.85)
+  return canvas.toDataURL('image/jpeg', 0.85).split(',')[1]!
 }

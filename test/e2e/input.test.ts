@@ -40,6 +40,17 @@ test('an image from the clipboard is attached', async () => {
   expect(model.requests[0].raw).toContain('data:image/png;base64,')
 })
 
+test("an image is sent as the type that it is, whatever its file's name says", async () => {
+  const page = await visit()
+  for (const type of ['image/jpeg', 'image/webp', 'image/png']) {
+    const url = await page.evaluate((as) => document.createElement('canvas').toDataURL(as), type)
+    const buffer = Buffer.from(url.split(',')[1], 'base64')
+    const picker = page.locator('input[type=file]')
+    await picker.setInputFiles({ name: 'saved.gif', mimeType: 'image/gif', buffer })
+    await expect.poll(() => page.getByRole('img').last().getAttribute('src')).toBe(url)
+  }
+})
+
 test('Enter straight after a paste waits for the image, and holds back if it is unreadable', async () => {
   const page = await visit()
   const pasteAndEnter = (readable) =>
