@@ -1,5 +1,6 @@
 import type { ResumeEntry } from '@ag-ui/core'
 import { isLastEvent, type Message, type RunEvent } from '../protocol/events.ts'
+import { hasSentWrite } from '../protocol/retry.ts'
 import { applyEvent } from '../protocol/transcript.ts'
 import { annotate, answerLength, isCutShort, lastQuestion, markStopped } from './messages.ts'
 import { joinDrafts, textOf, withoutMessage } from './draft.ts'
@@ -181,9 +182,10 @@ function settle(state: ChatState, error = state.error): ChatState {
 
 /** An edit is undone if its run fails, so it counts as stored only once that run has ended. */
 function isEditKept({ ending, persist, runId, messages }: ChatState, edit: TypedSubmission) {
-  // The stored text may differ from the typed one, as the service can redact it.
-  if (ending?.event.type === 'RUN_FINISHED' && runId === edit.runId) return true
-  return (!!ending || !persist) && isStored(edit, messages)
+  if (!ending || runId !== edit.runId) return (!!ending || !persist) && isStored(edit, messages)
+  // Its text is no proof: the service may redact it, and the edit may have changed only a file.
+  const since = messages.slice(messages.findLastIndex(({ id }) => id === edit.id))
+  return ending.event.type === 'RUN_FINISHED' || hasSentWrite(since.toReversed())
 }
 
 /** Keeps a submission for `retry()`, and puts its text ahead of what was typed since. */

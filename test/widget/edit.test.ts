@@ -29,6 +29,16 @@ describe.each([true, false])('with persist: %s', (persist) => {
     expect(model.requests.at(-1).raw).not.toMatch(/Pay 1000|Now/)
   })
 
+  test('a failed edit that changed only an attachment gives that back', async () => {
+    const { chat, firstId } = await startChat(echo, 'Read this')
+    const source = { type: 'data', mimeType: 'text/csv', value: 'YSxi' }
+    const images = [{ type: 'document', source }]
+    model.script = () => REFUSAL
+    await chat.edit(firstId, 'Read this', images)
+    expect(contents(chat)).toEqual(['Read this', 'Re: Read this'])
+    expect(chat.draft.value.images).toEqual(images)
+  })
+
   test('an edit that changes nothing, or names no user message, does nothing', async () => {
     const { chat, firstId } = await startChat(echo, 'One', 'Two')
     await chat.edit(firstId, 'One')
