@@ -8,7 +8,8 @@ const everything = closeAfterwards(await startEverything())
 /** For each tool, its arguments and what the model must be told. */
 const TOOLS = {
   echo: [{ message: 'hi' }, /^Echo: hi$/],
-  'get-annotated-message': [{ messageType: 'success', includeImage: true }, /successfully.*image/s],
+  // Both parts name the user as their only audience.
+  'get-annotated-message': [{ messageType: 'success', includeImage: true }, /is for the user/],
   'get-env': [{}, /GZIP_ALLOWED_DOMAINS/],
   'get-resource-links': [{ count: 2 }, /Resource ".+" at demo:/],
   'get-resource-reference': [

@@ -39,7 +39,8 @@ describe.each(ROUTES)('through /%s', (route) => {
       model: 'second',
       modelErrors: [{ model: 'scripted', code }],
     })
-    await expect.poll(() => stack.logs.filter((line) => line.startsWith('onError'))).toHaveLength(1)
+    const reported = (line) => line.startsWith('onError') && line.endsWith(runId)
+    await expect.poll(() => stack.logs.filter(reported)).toHaveLength(1)
     expect(stack.logs.join()).not.toContain('gateway-secret')
   })
 

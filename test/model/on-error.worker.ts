@@ -1,9 +1,9 @@
 import { createApp } from '../../src/index.ts'
 
 const app = createApp({
-  onError(error) {
+  onError(error, { runId }) {
     const { message, cause } = error as Error
-    console.log(`onError ${message} ${String(cause)}`)
+    console.log(`onError ${message} ${String(cause)} in ${runId}`)
   },
 })
 
