@@ -6,7 +6,7 @@ import { widgetScript } from './scripts/widget-script.ts'
 process.env.NODE_ENV = 'production'
 
 const CREDITS =
-  '/*! Backchannel, built on Vue, marked, Temml, Sugar High and eventsource-parser. All MIT licensed. */'
+  '/*! Backchannel, built on Vue, marked, Temml, Sugar High, eventsource-parser and Zod (MIT), and the MCP SDKs (Apache-2.0 and MIT). */'
 
 const withVueInside = {
   'process.env.NODE_ENV': '"production"',

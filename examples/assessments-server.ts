@@ -1,6 +1,11 @@
 import { createHash, timingSafeEqual } from 'node:crypto'
 import { setTimeout as sleep } from 'node:timers/promises'
 import {
+  registerAppResource,
+  registerAppTool,
+  RESOURCE_MIME_TYPE,
+} from '@modelcontextprotocol/ext-apps/server'
+import {
   acceptedContent,
   createMcpHandler,
   inputRequired,
@@ -9,6 +14,7 @@ import {
 import type { CallToolResult, ServerContext } from '@modelcontextprotocol/server'
 import * as z from 'zod'
 import type { Assessment } from './api.ts'
+import { buildFindingsView } from './findings-view.ts'
 
 const Scope = z.object({ assessmentId: z.string() })
 
@@ -17,11 +23,16 @@ const Review = z.object({
   format: z.enum(['Video call', 'On site']).meta({ title: 'Format' }),
 })
 
+const VIEW_URI = 'ui://assessments/findings'
+
 const readOnly = { readOnlyHint: true }
 
 /** Anyone can write a `_meta`, so the server answers only the Worker, which holds the key. */
 export function createAssessmentsHandler(assessments: Assessment[], key: string) {
-  const mcp = createMcpHandler(() => createServer(assessments))
+  let view: Promise<string> | undefined
+  const mcp = createMcpHandler(() =>
+    createServer(assessments, () => (view ??= buildFindingsView())),
+  )
   const digest = (text: string) => createHash('sha256').update(text).digest()
   return {
     async fetch(request: Request): Promise<Response> {
@@ -33,7 +44,7 @@ export function createAssessmentsHandler(assessments: Assessment[], key: string)
 }
 
 /** No tool takes an assessment as an argument, so the model has no way to ask for another. */
-function createServer(assessments: Assessment[]): McpServer {
+function createServer(assessments: Assessment[], view: () => Promise<string>): McpServer {
   const server = new McpServer(
     { name: 'assessments', version: '1.0.0' },
     { cacheHints: { 'tools/list': { ttlMs: 300_000, cacheScope: 'public' } } },
@@ -118,6 +129,42 @@ function createServer(assessments: Assessment[]): McpServer {
       return reply(review)
     },
   )
+
+  function findingsOf(context: ServerContext): CallToolResult {
+    const { vendor, findings } = assessmentOf(context)
+    const open = findings.filter(({ resolved }) => !resolved).length
+    // The model gets the count, and the view the data.
+    return { ...reply({ open }), structuredContent: { vendor, findings } }
+  }
+
+  registerAppTool(
+    server,
+    'chart_findings',
+    {
+      title: 'Chart the findings',
+      description: 'Shows the user a chart of the findings, in which they can resolve each.',
+      annotations: readOnly,
+      _meta: { ui: { resourceUri: VIEW_URI } },
+    },
+    findingsOf,
+  )
+
+  server.registerTool(
+    'list_findings',
+    { title: 'List the findings', annotations: readOnly, _meta: { ui: { visibility: ['app'] } } },
+    findingsOf,
+  )
+
+  registerAppResource(server, 'Findings', VIEW_URI, {}, async () => ({
+    contents: [
+      {
+        uri: VIEW_URI,
+        mimeType: RESOURCE_MIME_TYPE,
+        text: await view(),
+        _meta: { ui: { csp: {} } },
+      },
+    ],
+  }))
 
   return server
 }

@@ -55,7 +55,11 @@ export async function startDemo({ port, pagePort, vars = {}, onLog = () => {} }:
   const mcpTap = startTap<ToolCallRequest>(new URL('/mcp', mcpUrl), (body) => {
     if (body.method === 'tools/call') recorder.onToolCall(body)
   })
-  const server = { url: await add(mcpTap), headers: { Authorization: 'Bearer ${ASSESSMENTS_KEY}' } }
+  const server = {
+    url: await add(mcpTap),
+    headers: { Authorization: 'Bearer ${ASSESSMENTS_KEY}' },
+    apps: true,
+  }
 
   const notes = {
     url: `${await add(startNotesServer())}/mcp`,

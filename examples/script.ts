@@ -8,6 +8,7 @@ type Plan = () => Generator<Exclude<Move, string>, string, never>
 
 const PLANS: { prompt: string; keywords: RegExp; plan: Plan }[] = [
   { prompt: 'Summarize this assessment', keywords: /summar|overview/i, plan: summarize },
+  { prompt: 'Chart the findings', keywords: /chart|graph/i, plan: chart },
   { prompt: 'Resolve the top finding', keywords: /resolve|fix|close/i, plan: resolve },
   { prompt: 'Check the evidence', keywords: /evidence|check|document/i, plan: check },
   { prompt: 'Schedule a review', keywords: /schedule|book/i, plan: schedule },
@@ -40,6 +41,13 @@ function* summarize(): ReturnType<Plan> {
     '| --- | --- | --- |',
     ...findings.map((f) => `| ${f.title} | ${f.severity} | ${f.resolved ? 'resolved' : 'open'} |`),
   ].join('\n')
+}
+
+function* chart(): ReturnType<Plan> {
+  const { open }: { open: number } = yield { tool: 'chart_findings' }
+  return open > 0
+    ? 'Here are the findings. You can resolve them in the chart.'
+    : 'No finding is open.'
 }
 
 function* resolve(): ReturnType<Plan> {

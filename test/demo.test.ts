@@ -82,7 +82,7 @@ test('a review is scheduled from the form', async () => {
 
 test('the tool list may be cached', async () => {
   const { servers } = await (await client.request('/status')).json()
-  expect(servers.assessments).toMatchObject({ reachable: true, tools: 4, toolsTtlSeconds: 300 })
+  expect(servers.assessments).toMatchObject({ reachable: true, tools: 6, toolsTtlSeconds: 300 })
 })
 
 test('model settings replace the scripted model, and the page still sees its requests', async () => {

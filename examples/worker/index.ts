@@ -28,7 +28,7 @@ const app = createApp<Env>({
 export default {
   /** Gives each thread a trace, by which the page's side view finds its requests. */
   async fetch(given, env, ctx) {
-    const threadId = /^\/threads\/([^/]+)\/runs$/.exec(new URL(given.url).pathname)?.[1]
+    const threadId = /^\/threads\/([^/]+)\/(runs|app-calls)$/.exec(new URL(given.url).pathname)?.[1]
     const request = new Request(given)
     if (threadId) request.headers.set('traceparent', await traceparentOf(threadId))
     return app.fetch(request, env, ctx)

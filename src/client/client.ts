@@ -191,6 +191,20 @@ export function createClient({
     return session
   }
 
+  /** For the chat that is shown now. Most chats have no app, so the code is fetched on first need. */
+  async function forApps() {
+    const { chats, owners, requestAs } = connected()
+    const [chat, request] = [chats.current(), requestAs(owners.current())]
+    const host = {
+      chat,
+      request,
+      options,
+      subscribe: (listener: () => void) => addTo(subscribers, listener),
+      isShown: () => session.chats.current() === chat,
+    }
+    return (await import('./apps.ts')).appsOf(host)
+  }
+
   return {
     getSnapshot,
     subscribe: (listener) => addTo(subscribers, listener),
@@ -219,6 +233,8 @@ export function createClient({
     renameChat: (threadId, title) => renameChat(connected(), threadId, title),
     deleteChat: (threadId) => deleteChat(connected(), threadId),
     loadMedia: (part) => loadMedia(part, session.requestAs(session.owners.current())),
+    loadApp: (app) => forApps().then((apps) => apps.load(app)),
+    callFromApp: (call, signal) => forApps().then((apps) => apps.call(call, signal)),
     listConnections: () => listConnections(connected().requestAs()),
     connectAccount: (server) => connectAccount(requestAsOwner(connected()), server),
     getConnection: (server) => getConnection(requestAsOwner(connected()), server),

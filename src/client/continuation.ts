@@ -72,5 +72,7 @@ function canResumeAfterRestart({ ending, phase, messages }: ChatState): boolean 
   const turn = messages.slice(messages.findLastIndex(({ role }) => role === 'user'))
   const { results } = pairCalls(turn)
   const calls = turn.flatMap((message) => (message.role === 'assistant' && message.toolCalls) || [])
+  // The model had no part in a view's call, so it has nothing to go on with.
+  if (submission?.kind === 'app' || calls.at(-1)?.metadata?.fromApp) return false
   return !calls.some((call) => isInDoubt(call, results.get(call)))
 }

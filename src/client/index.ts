@@ -12,6 +12,7 @@
  * ```
  * @module
  */
+export type { AppCall, AppContent, AppResult, AppView } from '../protocol/apps.ts'
 export { createChatClient } from './client.ts'
 export { ChatError, type ChatErrorCode } from './errors.ts'
 export type * from './types.ts'

@@ -113,6 +113,7 @@ export function createRunner(store: Store, host: RunnerHost) {
       runId,
       context: run.turn.context,
       resume: submission.kind === 'answers' ? submission.resume : undefined,
+      appCall: submission.kind === 'app' ? submission.call : undefined,
       messages: (persist ? planned.input : planned.preview).map(withoutClientData),
       tools: host
         .tools()

@@ -1,4 +1,5 @@
 import type { ResumeEntry, ToolMessage } from '@ag-ui/core'
+import type { AppCall } from '../protocol/apps.ts'
 import type { Interrupt, LastEvent, Message } from '../protocol/events.ts'
 import { ownRuns } from './runs.ts'
 import type { ChatSnapshot, Draft } from './types.ts'
@@ -12,6 +13,7 @@ export type Submission =
   | ({ runId?: string } & (
       | { kind: 'retry'; keptResultId?: string }
       | { kind: 'answers'; resume: ResumeEntry[] }
+      | { kind: 'app'; call: AppCall }
       | { kind: 'results'; results: ToolMessage[] }
     ))
 

@@ -28,6 +28,7 @@ export function plan(state: ChatState, submission: Submission): Plan {
   const { messages, persist, ending } = state
   switch (submission.kind) {
     case 'answers':
+    case 'app':
       return { preview: messages, input: [] }
     case 'results':
       return { preview: [...messages, ...submission.results], input: submission.results }

@@ -40,6 +40,7 @@ export function describeCall(call: ToolCall, result?: ToolMessage): ToolCallInfo
     name: origin?.tool ?? call.function.name,
     server: origin?.server,
     title: origin?.title,
+    fromApp: origin?.fromApp,
     args: parseArguments(call.function.arguments),
     result: result?.error ?? result?.content,
     structured: result?.metadata?.structured,

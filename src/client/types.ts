@@ -1,5 +1,6 @@
 import type { ContentPart, DocumentPart, ImagePart, Tool } from '@ag-ui/core'
 import type { Interrupt, Message, Notice, ToolProgress } from '../protocol/events.ts'
+import type { AppCall, AppContent, AppResult, AppView } from '../protocol/apps.ts'
 import type { ToolErrorCode } from '../protocol/codes.ts'
 import type { ConnectionStatus, ConnectionSummary } from '../protocol/connections.ts'
 import type { ChatError } from './errors.ts'
@@ -100,6 +101,8 @@ export interface ToolCallInfo {
   server?: string
   /** The tool's name for people, if its server gives one. */
   title?: string
+  /** Set if the view of an MCP App made the call, and not the model. */
+  fromApp?: true
   /** Absent until the model has written all of them. An integer too large for a number is a string. */
   args?: Record<string, unknown>
   /** What the tool returned, or why it failed. */
@@ -169,6 +172,13 @@ export interface ChatClient<Options = ChatOptions> {
    * this fetches. Resolves to `undefined` for text, and for an address outside the service.
    */
   loadMedia(part: ContentPart): Promise<string | undefined>
+  /** The view of an MCP App, from the `content` of its activity message. */
+  loadApp(app: AppContent): Promise<AppView>
+  /**
+   * Makes a call for the view of an MCP App in the stored chat. A write waits until the chat is
+   * idle, and then pauses it for approval. `signal` gives up the waiting.
+   */
+  callFromApp(call: AppCall, signal?: AbortSignal): Promise<AppResult>
   /** The servers that take the user's own account, and whether each is connected. */
   listConnections(): Promise<ConnectionSummary[]>
   /** Opens a server's sign-in in a popup, so call it in a click. `getConnection()` tells how that goes. */

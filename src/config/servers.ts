@@ -36,6 +36,7 @@ const serverSchema = settingsObject({
   metadata: settingsObject({ allow: allowedFields, require: fieldNames }).default({}),
   approval: approval.default('writes'),
   resources: z.boolean().default(false),
+  apps: z.boolean().default(false),
   toolsTtlSeconds: numeric(z.number().nonnegative()).optional(),
   disabled: z.boolean().optional(),
 })

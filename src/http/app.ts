@@ -15,8 +15,10 @@ import { checkOrigin, identifyCaller, leaseMemory } from './guards.ts'
 import { ownerOf } from './identity.ts'
 import { oauthRoutes } from './oauth-routes.ts'
 import { limitRate } from './rate-limit.ts'
+import { SANDBOX_PATH, showSandbox } from './sandbox-route.ts'
 import { showStatus } from './status-route.ts'
 import { threadRoutes } from './thread-routes.ts'
+import { showView } from './view-route.ts'
 import { widgetRoutes } from './widget-routes.ts'
 
 /** The Worker's default export, and the Durable Object classes to export beside it. */
@@ -57,6 +59,7 @@ export function createApp<Env extends object = Record<string, unknown>>(
   const app = new Hono<AppEnv>()
     .get('/health', (c) => c.json({ ok: true }))
     .route('/', widgetRoutes)
+    .get(SANDBOX_PATH, showSandbox)
     .use((c, next) => {
       c.set('config', configFor(options, c.env))
       return next()
@@ -65,6 +68,7 @@ export function createApp<Env extends object = Record<string, unknown>>(
     .route('/oauth', oauthRoutes)
     .use(checkOrigin)
     .post('/agent', identifyCaller, limitRate('runs'), leaseMemory, runAgent)
+    .post('/apps/view', identifyCaller, limitRate('app requests'), leaseMemory, showView)
     .get('/status', identifyCaller, limitRate('status checks'), showStatus)
     .get('/owner', identifyCaller, async (c) =>
       c.json({ owner: await ownerOf(c.var.caller) }, 200, { 'Cache-Control': 'no-store' }),

@@ -131,6 +131,18 @@ const answer = z.object({
   payload: z.unknown().optional(),
 })
 
+export const appCallSchema = z.object({
+  messageId: id,
+  tool: idSchema,
+  args: z.custom<Record<string, unknown>>(isRecord, 'expected an object').default({}),
+})
+
+export const viewSchema = z.object({
+  threadId: idSchema,
+  serverId: z.string(),
+  resourceUri: z.string(),
+})
+
 export const inputSchema = z.object({
   threadId: idSchema,
   runId: idSchema,
@@ -148,4 +160,5 @@ export const inputSchema = z.object({
   ),
   context: absent(anyList),
   resume: absent(list(answer, MAX_ENTRIES)),
+  appCall: absent(appCallSchema),
 })

@@ -5,7 +5,7 @@ import { decodeMetadata, MetadataError, type Metadata } from '../metadata/index.
 import type { RefusalCode } from '../protocol/codes.ts'
 import type { Message } from '../protocol/events.ts'
 import { textOfFile } from '../protocol/text-files.ts'
-import type { RunRequest } from '../run/request.ts'
+import type { CallerRequest, RunRequest } from '../run/request.ts'
 import { Refusal } from '../util/errors.ts'
 import { issuePath } from '../util/issues.ts'
 import { readBody } from './body.ts'
@@ -20,7 +20,7 @@ const MAX_PAGE_CONTEXT = { entries: 1000, chars: 100_000 }
 
 /** Reads and checks the body of a run, or throws the `Refusal` that names what is wrong. */
 export async function readRunRequest(c: AppContext): Promise<RunRequest> {
-  const { caller, config, memory } = c.var
+  const { config, memory } = c.var
   const limits = config.limits()
   const body = await readBody(c.req.raw, limits, memory)
   const fields = readMetadata(body.context)
@@ -35,7 +35,12 @@ export async function readRunRequest(c: AppContext): Promise<RunRequest> {
   const input = check(inputSchema, body, 'invalid_body')
   const messages = restoreHistory(input.messages.filter((message) => 'id' in message))
   checkLatestMessage(messages, limits)
-  const traceparent = c.req.header('traceparent')
+  if (input.appCall && (messages.length > 0 || input.resume?.length))
+    throw new Refusal(
+      422,
+      'invalid_body',
+      'A request with appCall can have no messages and no resume.',
+    )
   return {
     threadId: input.threadId,
     runId: input.runId,
@@ -47,9 +52,26 @@ export async function readRunRequest(c: AppContext): Promise<RunRequest> {
     })),
     pageContext: checkPageContext(config.modelContext()(input.context ?? [])),
     resume: input.resume ?? [],
-    metadata: withPins(fields, caller.user?.pinned),
-    user: caller.user,
-    userToken: caller.token,
+    appCall: input.appCall,
+    ...callerFields(c, fields),
+  }
+}
+
+/** Reads the body of an app's request, which has metadata in `context` as that of a run does. */
+export async function readAppRequest<T>(c: AppContext, schema: z.ZodType<T>) {
+  const body = await readBody(c.req.raw, c.var.config.limits(), c.var.memory)
+  const caller = { ...callerFields(c, readMetadata(body.context)), runId: crypto.randomUUID() }
+  return { caller, input: check(schema, body, 'invalid_body') }
+}
+
+function callerFields(c: AppContext, fields: Metadata): Omit<CallerRequest, 'threadId' | 'runId'> {
+  const { user, issuer, token } = c.var.caller
+  const traceparent = c.req.header('traceparent')
+  return {
+    metadata: withPins(fields, user?.pinned),
+    user,
+    issuer,
+    userToken: token,
     traceparent: traceparent && TRACEPARENT.test(traceparent) ? traceparent : undefined,
   }
 }

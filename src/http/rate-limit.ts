@@ -17,6 +17,7 @@ const COUNTERS = {
   reads: 2,
   stops: 2,
   'media reads': 10,
+  'app requests': 10,
   changes: 10,
   'sign-ins': 1,
   'connection checks': 3,

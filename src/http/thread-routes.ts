@@ -14,7 +14,8 @@ import { readBody } from './body.ts'
 import type { AppContext, AppEnv } from './context.ts'
 import { leaseMemory } from './guards.ts'
 import { threadOwnerOf } from './identity.ts'
-import { check, readRunRequest } from './input.ts'
+import { appCallSchema } from './input-schema.ts'
+import { check, readAppRequest, readRunRequest } from './input.ts'
 import { limitRate, networkOf } from './rate-limit.ts'
 import { subjectOf } from './subject.ts'
 
@@ -70,6 +71,10 @@ export const threadRoutes = new Hono<AppEnv>()
   .get('/:id/media/:mediaId', limitRate('media reads'), (c) =>
     forward(c, { do: 'media', mediaId: c.req.param('mediaId') }),
   )
+  .post('/:id/app-calls', limitRate('app requests'), leaseMemory, async (c) => {
+    const { caller, input: call } = await readAppRequest(c, appCallSchema)
+    return forward(c, { do: 'appCall', request: { ...caller, threadId: c.req.param('id') }, call })
+  })
   .post('/:id/stop', limitRate('stops'), (c) => forward(c, { do: 'stop' }))
   .patch('/:id', limitRate('changes'), leaseMemory, renameThread)
   .post('/:id/feedback', limitRate('changes'), leaseMemory, async (c) =>

@@ -31,6 +31,7 @@ export type RefusalCode =
   | 'invalid_config'
   | 'internal_error'
   | 'connection_failed'
+  | 'app_unavailable'
   | 'auth_unavailable'
   | 'busy'
 

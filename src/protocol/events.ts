@@ -1,4 +1,5 @@
 import type { ContentPart, Interrupt, Message, RunFinishedOutcome, TokenUsage } from '@ag-ui/core'
+import type { APP_ACTIVITY, AppContent } from './apps.ts'
 import type { RunErrorCode, ServerFault, ToolErrorCode } from './codes.ts'
 import type { Source } from './sources.ts'
 
@@ -19,6 +20,8 @@ export type ToolOrigin = {
   title?: string
   /** Unless this is `true`, the call is a write. Calls stored by version 0.1 lack it. */
   readOnly?: boolean
+  /** Set if the view of an MCP App made the call, and not the model. */
+  fromApp?: true
 }
 
 /** Events that tell of the run itself, and add nothing to its messages. */
@@ -108,6 +111,14 @@ export type RunEvent =
   | { type: 'TOOL_CALL_ARGS'; toolCallId: string; delta: string }
   | { type: 'TOOL_CALL_END'; toolCallId: string }
   | ToolResultEvent
+  /** Follows a result that has a view. */
+  | {
+      type: 'ACTIVITY_SNAPSHOT'
+      messageId: string
+      activityType: typeof APP_ACTIVITY
+      content: AppContent
+      metadata: Pick<ResultMetadata, 'scope'>
+    }
   | Notice
   | LastEvent
 

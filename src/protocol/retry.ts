@@ -25,6 +25,8 @@ export function countReplacedByRetry(
   let afterResults: number | undefined
   for (const message of newestFirst) {
     if (message.role === 'user') break
+    // A view stays or goes with the result before it.
+    if (message.role === 'activity') afterResults ??= count
     if (message.role === 'tool') {
       afterResults ??= count
       if (message.id === keptResultId) break

@@ -51,6 +51,10 @@ export function applyEvent(messages: Message[], event: RunEvent): number | undef
       messages.splice(index, 0, toResultMessage(event))
       return index
     }
+    case 'ACTIVITY_SNAPSHOT': {
+      const { messageId: id, activityType, content, metadata } = event
+      return messages.push({ id, role: 'activity', activityType, content, metadata }) - 1
+    }
     default:
       return undefined
   }

@@ -4,7 +4,7 @@ import type { Message } from '../protocol/events.ts'
 import { Refusal } from '../util/errors.ts'
 import { Hooks } from './hooks.ts'
 import type { RunHost } from './host.ts'
-import type { RunRequest } from './request.ts'
+import type { CallerRequest, RunRequest } from './request.ts'
 import { nothingToRun } from './resume.ts'
 
 /**
@@ -38,7 +38,7 @@ const returnedMessages = z.array(
 /** Passes messages through the operator's `beforeRun`. Whatever it throws refuses the run. */
 export async function applyBeforeRun(
   host: Pick<RunHost, 'config' | 'waitUntil'>,
-  request: RunRequest,
+  request: CallerRequest & Pick<RunRequest, 'resume'>,
   messages: Message[],
 ): Promise<Message[]> {
   const { beforeRun } = host.config.options

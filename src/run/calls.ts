@@ -1,4 +1,5 @@
 import type { ModelCall } from '../model/model.ts'
+import { APP_ACTIVITY, type AppContent } from '../protocol/apps.ts'
 import type { RunEvent, ToolResultEvent } from '../protocol/events.ts'
 import { failedResult, mayHaveRun, toolResult, unfinishedResult } from '../protocol/results.ts'
 import type { CallRequest, Toolbox } from '../tools/toolbox.ts'
@@ -8,9 +9,14 @@ import type { RunBudget } from './budget.ts'
 import { hasBeenSent, type PausedCall } from './pause.ts'
 import type { RunSummary } from './summary.ts'
 
-/** A call that the model has just made, or that a pause recorded. Never one from a client. */
-export interface PlannedCall extends CallRequest {
-  call: ModelCall
+/** A call that the model or a view has just made, or that a pause recorded. Never one from a history. */
+export type PlannedCall = CallRequest
+
+/** A view's call. `app` is the server of the stored call that the view shows. */
+export interface CallOfApp {
+  app: string
+  tool: string
+  args: Record<string, unknown>
 }
 
 /** What is left of a step's calls once all that can run has run. */
@@ -85,7 +91,7 @@ export class CallRunner {
     const { toolbox, audit, budget, summary, signal, emit, report } = this.#context
     const { call } = planned
     const { id, name } = call
-    const origin = toolbox.originOf(name)
+    const origin = toolbox.originOf(name, call.app)
     const startedAt = Date.now()
     const log = (error?: string) => origin && summary.addCall(origin, Date.now() - startedAt, error)
     audit.start(call)
@@ -109,9 +115,10 @@ export class CallRunner {
         return { ...wait, call, ...audit.recordOf(id) }
       }
       log()
-      const { content, structured, userContent } = outcome
+      const { content, structured, userContent, app } = outcome
       const sources = outcome.sources?.length ? outcome.sources : undefined
       this.#emit(toolResult(id, content, { structured, userContent, sources }))
+      if (app) this.#showApp({ ...app, toolCallId: id })
     } catch (error) {
       // A tool's own error message is kept, and can be as large as any result.
       if (error instanceof CallError && error.code === 'tool_error') reply.keep()
@@ -135,6 +142,19 @@ export class CallRunner {
     }
     this.#context.signal.throwIfAborted()
     this.#open.set(id, true)
+  }
+
+  /** The scope tells later whether the view's requests are still about the same thing. */
+  #showApp(content: AppContent): void {
+    const { scope, emit } = this.#context
+    const messageId = crypto.randomUUID()
+    emit({
+      type: 'ACTIVITY_SNAPSHOT',
+      messageId,
+      activityType: APP_ACTIVITY,
+      content,
+      metadata: { scope },
+    })
   }
 
   #emit(result: ToolResultEvent): void {

@@ -3,7 +3,7 @@ import type { Config, RunSettings } from '../config/config.ts'
 import type { SessionStore } from '../tools/sessions.ts'
 import type { ConnectionStore } from '../tools/sources.ts'
 import type { Memory } from '../util/memory.ts'
-import type { PlannedCall } from './calls.ts'
+import type { CallOfApp, PlannedCall } from './calls.ts'
 import type { Pause, PauseStore } from './pause.ts'
 import type { RunRequest } from './request.ts'
 
@@ -39,4 +39,6 @@ export interface AdmittedRun {
   pause: Pause | undefined
   /** That pause's calls. Empty if there is none. */
   resumed: PlannedCall[]
+  /** The request's `appCall`, once its view has been found. */
+  appCall?: CallOfApp
 }

@@ -3,6 +3,7 @@ import type { ModelCall } from '../model/model.ts'
 import type { Interrupt, ToolOrigin } from '../protocol/events.ts'
 import type { SavedSession } from '../tools/sessions.ts'
 import type { Form, Wait } from '../tools/source.ts'
+import type { CallToMake } from '../tools/toolbox.ts'
 import type { Awaitable } from '../util/async.ts'
 import { digestJson } from '../util/json.ts'
 
@@ -16,7 +17,7 @@ const APPROVAL_SCHEMA = {
 
 /** A call that waits for the user. A new kind of pause is one more `reason` of `Wait`. */
 export type PausedCall = Wait & {
-  call: ModelCall
+  call: CallToMake
   /** Absent in format version 1. */
   origin?: ToolOrigin
   /** Whether the user had approved it, before it came to wait for something else. */

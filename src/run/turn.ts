@@ -2,13 +2,10 @@ import type { RunFinishedOutcome } from '@ag-ui/core'
 import type { Message, RunEvent } from '../protocol/events.ts'
 import { closePause } from '../protocol/open-calls.ts'
 import { scopeOf, scopesDiffer } from '../tools/scope.ts'
-import { Sessions, type SavedSession } from '../tools/sessions.ts'
-import { createSources, endSavedSessions } from '../tools/sources.ts'
-import { Toolbox } from '../tools/toolbox.ts'
+import type { SavedSession } from '../tools/sessions.ts'
 import { bindInterrupts } from '../util/interrupt-binding.ts'
-import { Audit } from './audit.ts'
-import { RunBudget } from './budget.ts'
-import { CallRunner } from './calls.ts'
+import { makeAppCall, resumeAppCall } from './app-calls.ts'
+import type { Waiting } from './calls.ts'
 import { Conversation } from './conversation.ts'
 import type { Hooks } from './hooks.ts'
 import type { AdmittedRun, RunHost } from './host.ts'
@@ -17,6 +14,7 @@ import { callsOf, createPause, interruptsOf, type PausedCall } from './pause.ts'
 import { takeAbandoned } from './resume.ts'
 import { ScopeNotes } from './scope-notes.ts'
 import type { RunSummary } from './summary.ts'
+import { ToolRuntime } from './tool-runtime.ts'
 
 export interface TurnContext {
   host: RunHost
@@ -35,8 +33,12 @@ export async function runTurn(run: AdmittedRun, context: TurnContext): Promise<R
   const scope = await scopeOf(run.request.metadata, latestScope)
   // An approved call belongs to the turn that paused, even if a new message comes with the answer.
   const pausedTurnId = run.resumed.some(({ approved }) => approved) && run.pause?.turnId
+  const latestTurnId = history.latestUserMessageId() ?? ''
+  // A view's call is answered to the view. The model is asked only if a new message came with it.
+  const pausedApp = run.pause?.turnId === latestTurnId ? run.resumed[0]?.call.app : undefined
   const turn = new Turn(run, context, {
-    id: pausedTurnId || (history.latestUserMessageId() ?? ''),
+    id: pausedTurnId || latestTurnId,
+    app: run.appCall?.app ?? pausedApp,
     scope,
     isNewScope: latestScope !== undefined && scopesDiffer(scope, latestScope),
     newestFirst: history.annotated(scope),
@@ -55,6 +57,8 @@ interface Position {
   /** The digest of the run's metadata. */
   scope: string
   isNewScope: boolean
+  /** If the run only makes a view's call: the view's server. */
+  app: string | undefined
   newestFirst: Iterable<Message>
 }
 
@@ -63,85 +67,46 @@ class Turn {
   readonly #run: AdmittedRun
   readonly #context: TurnContext
   readonly #position: Position
-  readonly #budget: RunBudget
-  readonly #sessions: Sessions
-  readonly #toolbox: Toolbox
-  readonly #audit: Audit
-  readonly #calls: CallRunner
+  readonly #tools: ToolRuntime
   readonly #conversation: Conversation
   /** What the run's pause holds on to, once it is stored. */
   #paused: { calls: PausedCall[]; sessions: SavedSession[] } | undefined
   #finished = false
 
   constructor(run: AdmittedRun, context: TurnContext, position: Position) {
-    const { request, settings, pause, resumed } = (this.#run = run)
-    const { host, controller, summary, hooks, report } = (this.#context = context)
-    const { id: turnId, scope, newestFirst } = (this.#position = position)
-    const { threadId, metadata, user, userToken, traceparent, pageContext } = request
-    const { config, memory } = host
-    const limits = config.limits()
+    const { request, settings } = (this.#run = run)
+    const { host, controller, summary, report } = (this.#context = context)
+    const { id: turnId, scope, app, newestFirst } = (this.#position = position)
+    const { threadId, traceparent, pageContext } = request
     const emit = (event: RunEvent) => this.#emit(event)
-    const shared = { limits, signal: controller.signal, summary, emit, report }
 
-    const budget = new RunBudget(limits, memory, (error) => controller.abort(error))
-    const sessions = new Sessions(host.sessions ?? pause?.sessions ?? [], metadata)
-    const sources = createSources(settings, request.pageTools, {
-      ...shared,
-      userToken,
-      connections: host.connections,
-      memory,
-      sessions,
-      turnId,
-      waitUntil: (work) => host.waitUntil(work),
-      onUnavailable: (server, reason) =>
-        emit({ type: 'CUSTOM', name: 'server_unavailable', value: { server, reason } }),
-    })
-    const hook = config.options.requestMeta
-    const meta = { metadata, user, traceparent, env: config.env, hook }
-    const toolbox = new Toolbox(sources, meta, hooks.resultFilter())
-    summary.delivery = toolbox.delivery
-    this.#audit = new Audit(hooks, metadata)
-    this.#calls = new CallRunner(resumed, pause?.messageId ?? '', {
-      ...shared,
-      toolbox,
-      audit: this.#audit,
-      budget,
-      scope,
-      beforeWrite: (toolCallId) => host.beforeWrite?.(toolCallId),
-    })
+    this.#tools = new ToolRuntime({ ...run, turnId, scope, app }, { ...context, emit })
     this.#conversation = new Conversation(newestFirst, {
-      ...shared,
+      limits: host.config.limits(),
+      signal: controller.signal,
+      summary,
+      emit,
+      report,
       settings,
       threadId,
       traceparent,
       pageContext,
       meter: host.meter,
     })
-    this.#budget = budget
-    this.#sessions = sessions
-    this.#toolbox = toolbox
   }
 
   async perform(): Promise<RunFinishedOutcome> {
     const { resumed, pause } = this.#run
-    const { host, summary } = this.#context
     for (const { call } of resumed) this.#conversation.restore(call)
     for (const paused of pause ? callsOf(pause) : []) {
-      this.#audit.adopt(
+      this.#tools.audit.adopt(
         paused,
         resumed.find(({ call }) => call.id === paused.call.id),
       )
     }
     if (resumed.length === 0) await this.#closeAbandonedPauses()
 
-    const { forUser, forPage } = await runLoop(resumed, {
-      limits: host.config.limits(),
-      conversation: this.#conversation,
-      toolbox: this.#toolbox,
-      calls: this.#calls,
-      meter: host.meter,
-      summary,
-    })
+    const { forUser, forPage } = await this.#work()
     if (forUser.length > 0) return this.#pause(forUser)
     if (forPage.length === 0) return { type: 'success' }
     return { type: 'success', pendingToolCallIds: forPage.map(({ id }) => id) }
@@ -149,19 +114,19 @@ class Turn {
 
   /** Gives the open calls their results, and lets go of all that the run holds. */
   finish(): void {
-    const { host, report } = this.#context
-    const closing = this.#toolbox.close()
-    host.waitUntil(closing)
-    try {
-      this.#calls.finish(this.#paused?.calls)
-      const over = this.#sessions.finish(this.#paused?.sessions)
-      // Only after closing, which lets a stopped call's cancellation arrive first.
-      host.waitUntil(closing.then(() => this.#endSessions(over)))
-    } catch (error) {
-      report(error)
-    } finally {
-      this.#finished = true
-    }
+    this.#tools.finish(this.#paused)
+    this.#finished = true
+  }
+
+  #work(): Promise<Waiting> {
+    const { resumed, appCall } = this.#run
+    const { host, summary } = this.#context
+    const { toolbox, calls } = this.#tools
+    if (appCall) return makeAppCall(appCall, this.#tools, (event) => this.#emit(event))
+    if (this.#position.app !== undefined) return resumeAppCall(resumed, this.#tools)
+    const limits = host.config.limits()
+    const conversation = this.#conversation
+    return runLoop(resumed, { limits, conversation, toolbox, calls, meter: host.meter, summary })
   }
 
   #emit(event: RunEvent): void {
@@ -169,9 +134,7 @@ class Turn {
     const { scope, isNewScope } = this.#position
     // A turn may have no results to show its scope, and its note must stay all the same.
     if (isNewScope && event.type === 'TEXT_MESSAGE_START') event = { ...event, metadata: { scope } }
-    this.#budget.observe(event)
-    this.#calls.observe(event)
-    this.#audit.observe(event)
+    this.#tools.observe(event)
     this.#conversation.record(event)
     this.#context.summary.observe(event)
     this.#context.deliver(event)
@@ -180,10 +143,10 @@ class Turn {
   async #pause(calls: PausedCall[]): Promise<RunFinishedOutcome> {
     const { host } = this.#context
     const pause = await createPause(calls, this.#run.request.metadata)
-    const sessions = await this.#sessions.holdUntil(pause.expiresAt)
+    const sessions = await this.#tools.sessions.holdUntil(pause.expiresAt)
     await host.pauses.save({
       ...pause,
-      messageId: this.#calls.stepId || undefined,
+      messageId: this.#tools.calls.stepId || undefined,
       turnId: this.#position.id,
       sessions: host.sessions ? undefined : sessions,
     })
@@ -198,15 +161,9 @@ class Turn {
     const { host, report } = this.#context
     const pauses = await takeAbandoned(this.#run.request.messages, host.pauses).catch(report)
     for (const pause of pauses ?? []) {
-      for (const paused of callsOf(pause)) this.#audit.adopt(paused)
+      for (const paused of callsOf(pause)) this.#tools.audit.adopt(paused)
       for (const result of closePause(interruptsOf(pause))) this.#emit(result)
-      host.waitUntil(this.#endSessions(pause.sessions ?? []))
+      host.waitUntil(this.#tools.endSessions(pause.sessions ?? []))
     }
-  }
-
-  #endSessions(sessions: SavedSession[]): Promise<void> {
-    const { request, settings } = this.#run
-    const access = { userToken: request.userToken, connections: this.#context.host.connections }
-    return endSavedSessions(sessions, settings.servers, access)
   }
 }

@@ -6,6 +6,7 @@ import { admitRun, type AdmittedRun, type RunHost } from '../run/run.ts'
 import { unlessAborted } from '../util/async.ts'
 import type { MemoryLease } from '../util/memory.ts'
 import { fnv1a } from '../util/text.ts'
+import { bindToView, checkNotWaiting } from './apps.ts'
 import type { RunCommand } from './commands.ts'
 import { runFootprint, sizeOfMessages } from './footprint.ts'
 import { bringsNothing, newMessages, readIntake } from './intake.ts'
@@ -13,6 +14,8 @@ import type { Listing } from './listing.ts'
 import { openMeter, type Meter } from './meter.ts'
 import type { RunState } from './run-state.ts'
 import type { Intake, ThreadStore } from './store.ts'
+
+const NO_INTAKE: Intake = { added: [], closing: [], replacedCount: 0 }
 
 /** What a request is admitted against. */
 export interface Gate {
@@ -68,7 +71,10 @@ export async function screen(request: RunRequest, store: ThreadStore, host: RunH
 
 export async function admit(command: RunCommand, gate: Gate): Promise<Admission> {
   const { store, listing, previous, host, memory, signal } = gate
-  const intake = readIntake(command, store, previous)
+  const asked = command.request.appCall
+  if (asked) checkNotWaiting(previous)
+  const appCall = asked && (await bindToView(asked, command.request.metadata, store.messages))
+  const intake = appCall ? NO_INTAKE : readIntake(command, store, previous)
   // The run reads its history from storage. An edit removes the pause, so it answers none.
   const resume = intake.editedId === undefined ? command.request.resume : []
   const request = { ...command.request, messages: [], resume }
@@ -82,6 +88,7 @@ export async function admit(command: RunCommand, gate: Gate): Promise<Admission>
   const footprint = runFootprint(request, history, host.config.limits())
   memory.growTo(footprint)
 
+  const argsChars = appCall ? JSON.stringify(appCall.args).length : 0
   const ids = { owner: command.owner, threadId: request.threadId, runId: request.runId }
   const payer = { user: request.user, network: command.network }
   // The operator's per-user functions may be slow, and a Stop does not wait for them.
@@ -91,16 +98,16 @@ export async function admit(command: RunCommand, gate: Gate): Promise<Admission>
       return undefined
     })
   const [askedForRoom, meter] = await Promise.all([
-    intake.added.length > 0 &&
-      listing.checkRoom(ids, added.text + added.media, previous?.ownerBytes),
+    (intake.added.length > 0 || Boolean(appCall)) &&
+      listing.checkRoom(ids, added.text + added.media + argsChars, previous?.ownerBytes),
     unlessStopped(openMeter(host.config, payer, gate.report)),
   ])
   // Last, because it uses up the pause that the request answers.
   const admitted = signal.aborted ? undefined : await unlessStopped(admitRun(request, host))
 
   const checked = { admitted, meter, footprint, askedForRoom }
-  if (admitted?.resumed.length)
-    return { ...checked, intake: { added: intake.added, closing: [], replacedCount: 0 } }
+  if (appCall) return { ...checked, intake, admitted: admitted && { ...admitted, appCall } }
+  if (admitted?.resumed.length) return { ...checked, intake: { ...NO_INTAKE, added: intake.added } }
   const wasStoppedAnswering = !admitted && previous && resume.length > 0
   if (!wasStoppedAnswering && intake.added.length === 0 && !intake.retryFromSeq)
     throw nothingToRun()

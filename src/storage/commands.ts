@@ -1,7 +1,8 @@
 import type { Config } from '../config/config.ts'
 import type { Feedback } from '../config/hooks.ts'
 import type { User } from '../config/options.ts'
-import type { RunRequest } from '../run/request.ts'
+import type { AppCall } from '../protocol/apps.ts'
+import type { CallerRequest, RunRequest } from '../run/request.ts'
 import { Refusal } from '../util/errors.ts'
 import { callObject, type Address } from './bindings.ts'
 import type { Subject } from './objects.ts'
@@ -25,6 +26,7 @@ export type ThreadCommand =
   | ({ do: 'events' | 'read'; subject?: Subject } & ReadOptions)
   | ({ do: 'export'; fields: object } & ReadOptions)
   | { do: 'feedback'; feedback: Feedback; user: User | undefined }
+  | { do: 'appCall'; request: CallerRequest; call: AppCall }
   | { do: 'media'; mediaId: string }
   | { do: 'delete'; caller?: Caller }
   | { do: 'stop' | 'checkExpiry' }

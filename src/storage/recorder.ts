@@ -12,6 +12,7 @@ const BOUNDARIES = new Set<RunEvent['type']>([
   'TEXT_MESSAGE_END',
   'TOOL_CALL_END',
   'TOOL_CALL_RESULT',
+  'ACTIVITY_SNAPSHOT',
   'RUN_FINISHED',
   'RUN_ERROR',
 ])

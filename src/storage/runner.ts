@@ -1,7 +1,9 @@
 import type { Config } from '../config/config.ts'
 import type { User } from '../config/options.ts'
+import type { AppReply } from '../protocol/apps.ts'
 import type { Interrupt, LastEvent, RunEvent } from '../protocol/events.ts'
 import { isApproval, wasSent } from '../protocol/open-calls.ts'
+import { answerApp } from '../run/app-requests.ts'
 import { Hooks } from '../run/hooks.ts'
 import { reportError } from '../run/report.ts'
 import { runCancelled, type AdmittedRun, type RunHost } from '../run/run.ts'
@@ -10,8 +12,9 @@ import { ignore, within } from '../util/async.ts'
 import { Refusal } from '../util/errors.ts'
 import type { MemoryLease } from '../util/memory.ts'
 import { admit, screen } from './admission.ts'
+import { bindToView, borrowSessions } from './apps.ts'
 import { callsCutOff, callsInPause, reportClosed } from './closed-calls.ts'
-import { noSuchThread, type Caller, type RunCommand } from './commands.ts'
+import { noSuchThread, type Caller, type Envelope, type RunCommand } from './commands.ts'
 import { connectionStoreOf } from './connection-store.ts'
 import { EventLog } from './event-log.ts'
 import { bringsNothing } from './intake.ts'
@@ -105,6 +108,32 @@ export class ThreadRunner {
       throw new Refusal(409, 'run_id_used', message)
     })
     if (isUnchecked) await this.#refuseIfOwnerIsFull()
+  }
+
+  /** Makes a view's call beside any run, as the view may be in use while the model still writes. */
+  async answerApp(
+    { request, call, owner }: Envelope & { do: 'appCall' },
+    memory: MemoryLease,
+  ): Promise<AppReply> {
+    const { messages } = this.#store
+    const erasures = this.#erasures
+    const isFree = () => !this.live && erasures === this.#erasures
+    const sessions = borrowSessions(this.#store.sessions, isFree)
+    const connections = connectionStoreOf(this.#config, request, owner)
+    const askedSeq = messages.lastSeqOf('user')
+    const turnId = askedSeq ? messages.get(askedSeq).id : ''
+    const bound = await bindToView(call, request.metadata, messages)
+    try {
+      return await answerApp(
+        request,
+        { ...bound, turnId },
+        { ...this.#host(memory), sessions, connections },
+      )
+    } finally {
+      // A session that it opened must be ended in time.
+      const state = isFree() && sessions.load().length > 0 && this.latestRun()
+      if (state) this.#setAlarm(state)
+    }
   }
 
   /** Resolves, once no run is live, to whether the thread exists. */

@@ -95,6 +95,9 @@ export class Thread extends DurableObject<object> {
         return this.#export(this.#existingRun(), command.fields, command)
       case 'feedback':
         return this.#feedback(command.feedback, command.user)
+      case 'appCall':
+        this.#existingRun()
+        return Response.json(await runner.answerApp(command, memory))
       case 'media':
         return this.#media(command.mediaId)
       case 'stop':

@@ -1,6 +1,7 @@
 import type { ContentPart } from '@ag-ui/core'
 import type { MCPRequestMetaInput } from '@tanstack/ai'
 import type { LocalToolContext } from '../config/hooks.ts'
+import type { AppContent } from '../protocol/apps.ts'
 import type { ClientData, ToolOrigin, ToolProgress } from '../protocol/events.ts'
 import type { Source } from '../protocol/sources.ts'
 import type { Policy } from './policy.ts'
@@ -34,10 +35,20 @@ export interface Tool {
   connects?: boolean
   /** Kept from the model, as its server meant it only for its own app. */
   hidden?: boolean
+  /** Whether the views of its own source may call it. */
+  openToApps?: boolean
+  /** What shows its results, if it is an MCP App. */
+  view?: { uri: string; load(invocation: Invocation): Promise<ViewResource> }
   /** Gets ready for a call while the model still writes the arguments. */
   prepare?(): void
   /** Rejects with a `CallError`, and promptly once the signal aborts. */
   call(invocation: Invocation): Promise<CallOutcome>
+}
+
+/** The HTML of a view, and the hosts that it says it needs. */
+export interface ViewResource {
+  html: string
+  csp: Partial<Record<`${'connect' | 'resource' | 'frame' | 'baseUri'}Domains`, string[]>>
 }
 
 /** One call of a tool. */
@@ -46,6 +57,8 @@ export interface Invocation extends CallObserver {
   args: Record<string, unknown>
   /** The user's answers, if the tool asked for input. */
   input: InputReply | undefined
+  /** Whether a view gets the result, so that its data need not be put in words. */
+  isForView: boolean
   /** A copy of the run's metadata and user, for the operator's own code. */
   context(): Omit<LocalToolContext, 'signal'>
   /** Makes a request's `_meta`, which is all that a server may be told of the metadata. */
@@ -68,6 +81,8 @@ export interface CallResult extends ClientData {
   type: 'result'
   content: ToolContent
   sources?: Source[]
+  /** The view that is to show it. */
+  app?: Omit<AppContent, 'toolCallId'>
 }
 
 export type CallOutcome =

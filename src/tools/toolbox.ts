@@ -17,12 +17,23 @@ import type {
   Invocation,
   Tool,
   ToolSource,
+  ViewResource,
 } from './source.ts'
 
 /** A call to make, with what the user has said about it. */
 export interface CallRequest extends CallState {
-  /** `name` is as the model knows the tool. `arguments` is JSON text, if the model got it right. */
-  call: { id: string; name: string; arguments: string }
+  call: CallToMake
+}
+
+/** A call of the model, or of a view. */
+export interface CallToMake {
+  id: string
+  /** As the model knows the tool. */
+  name: string
+  /** JSON text, if the model got it right. */
+  arguments: string
+  /** The source whose view made the call. Absent if the model did. */
+  app?: string
 }
 
 interface OfferedTool {
@@ -41,6 +52,8 @@ export class Toolbox {
   /** For the log: how many fields each server was last sent, and which servers lacked a required one. */
   readonly delivery = { fields: new Map<string, number>(), withheld: [] as string[] }
   readonly #offered = new Map<string, OfferedTool>()
+  /** All that policy permits, hidden tools included. */
+  #permitted: OfferedTool[] = []
   #connectors: OfferedTool[] = []
 
   constructor(sources: ToolSource[], meta: MetaSource, filter?: ResultFilter) {
@@ -55,7 +68,8 @@ export class Toolbox {
    */
   async open(needed: string[] = []): Promise<void> {
     const lists = await Promise.all(this.#sources.map((source) => this.#list(source, needed)))
-    for (const offered of lists.flat()) {
+    this.#permitted = lists.flat()
+    for (const offered of this.#permitted) {
       const { name } = offered.tool.definition
       if (!offered.tool.hidden && !this.#offered.has(name)) this.#offered.set(name, offered)
     }
@@ -73,8 +87,8 @@ export class Toolbox {
   }
 
   /** Absent for a page tool, and for a name that no call could succeed under. */
-  originOf(name: string): ToolOrigin | undefined {
-    const offered = this.#offered.get(name)
+  originOf(name: string, app?: string): ToolOrigin | undefined {
+    const offered = this.#find(name, app)
     if (offered) return offered.tool.origin
     // The call may go through once the user has connected, and nothing says that it only reads.
     const server = this.#connectorFor(name)?.policy?.name
@@ -94,17 +108,16 @@ export class Toolbox {
     // While a source is not connected, a call to any of its tools asks the user to connect it.
     const connector = this.#connectorFor(call.name)
     if (request.connects && !connector) return connectedResult(request.connects, this.definitions())
-    const offered = this.#offered.get(call.name) ?? connector
+    const offered = this.#find(call.name, call.app) ?? connector
     // What the user approved was a server's tool, so a page tool of that name will not do.
     if (!offered || (approved && !offered.policy)) throw notOffered(request)
     const args = parseArguments(call.arguments)
-    if (!approved && waitsForApproval(offered))
+    if (!approved && waitsForApproval(offered, call.app))
       return { type: 'pause', wait: { reason: 'tool_call' } }
 
     const { tool, policy } = offered
-    const meta: Invocation['meta'] = async (described) => policy && this.#metaFor(policy, described)
-    const context = () => localContext(this.#meta)
-    let calling = tool.call({ ...observer, args, input, meta, context })
+    const isForView = Boolean(tool.view) || call.app !== undefined
+    let calling = tool.call({ ...observer, ...this.#access(policy), args, input, isForView })
     if (this.#filter && tool.origin) {
       const info = {
         id: call.id,
@@ -117,11 +130,29 @@ export class Toolbox {
     const outcome = await calling.catch((error: unknown) => {
       throw afterDecline(error, input) ?? error
     })
+    if (outcome.type === 'result' && tool.view && policy && call.app === undefined)
+      return { ...outcome, app: { serverId: policy.name, resourceUri: tool.view.uri } }
     const onlyConnects = tool.connects && tool.definition.name === call.name
     return holdForAuthorization(outcome, {
       ...request,
       ...(onlyConnects && { connects: policy?.name }),
     })
+  }
+
+  /**
+   * Reads the view of one of a source's permitted tools. It is code, not a result, so it needs no
+   * approval and passes no filter. `undefined` if there is none. Rejects with a `CallError`.
+   */
+  async loadView(
+    source: string,
+    uri: string,
+    observer: CallObserver,
+  ): Promise<ViewResource | undefined> {
+    const owner = this.#permitted.find(
+      ({ tool, policy }) => policy?.name === source && tool.view?.uri === uri,
+    )
+    const invocation = { ...observer, args: {}, input: undefined, isForView: true }
+    return owner?.tool.view?.load({ ...invocation, ...this.#access(owner.policy) })
   }
 
   /** Never rejects. */
@@ -131,6 +162,22 @@ export class Toolbox {
 
   #connectorFor(name: string): OfferedTool | undefined {
     return this.#connectors.find(({ policy }) => isToolOf(policy!.name, name))
+  }
+
+  #find(name: string, app: string | undefined): OfferedTool | undefined {
+    if (app === undefined) return this.#offered.get(name)
+    return this.#permitted.find(
+      ({ tool, policy }) =>
+        tool.openToApps && policy?.name === app && tool.definition.name === name,
+    )
+  }
+
+  /** What a tool may learn of the metadata. */
+  #access(policy: Policy | undefined): Pick<Invocation, 'meta' | 'context'> {
+    return {
+      meta: async (described) => policy && this.#metaFor(policy, described),
+      context: () => localContext(this.#meta),
+    }
   }
 
   async #metaFor(policy: Policy, described: MCPRequestMetaInput) {
@@ -158,8 +205,13 @@ export class Toolbox {
   }
 }
 
-function waitsForApproval({ tool: { origin, connects }, policy }: OfferedTool): boolean {
-  return Boolean(policy && origin && !connects && needsApproval(policy, origin))
+function waitsForApproval(
+  { tool: { origin, connects }, policy }: OfferedTool,
+  app?: string,
+): boolean {
+  if (!policy || !origin || connects) return false
+  // A view that loads again could repeat a write, so no setting lets one through unasked.
+  return needsApproval(policy, origin) || (app !== undefined && !origin.readOnly)
 }
 
 function declined({ sentBefore, authorizations }: CallRequest): CallError {

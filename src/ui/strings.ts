@@ -66,6 +66,7 @@ export const defaultStrings = {
   checkAction: 'This action may have run. Check before you ask for it again.',
   approval: 'Allow this action?',
   approvalAction: 'If you approve, the assistant will run “{name}”.',
+  approvalApp: 'If you approve, the app will run “{name}”.',
   approvalScope: 'This is for {name}.',
   approve: 'Approve',
   decline: 'Decline',
@@ -84,6 +85,14 @@ export const defaultStrings = {
   connectDenied: 'Access was refused, so nothing is connected.',
   connectFailed: 'The sign-in failed, so nothing is connected.',
   openLink: 'Open {name}',
+
+  fullScreen: 'Full screen',
+  exitFullScreen: 'Exit full screen',
+  appFailed: 'This result’s view could not be shown.',
+  appReload: 'Load again',
+  appOutdated:
+    'The page has changed since this view was shown, so it can no longer act. Ask again for a new one.',
+  appReadOnly: 'This chat is not stored, so this view only displays.',
 
   serverDown: 'Tools from {name} are unavailable right now.',
   historyTrimmed: 'This chat is long, so the assistant no longer sees its oldest messages.',

@@ -61,3 +61,18 @@ test('the notes server is connected in a popup, and the answer goes on', async (
   await button(await opening, 'Allow as Bob').click()
   await shows(page, 'The notes of Bob')
 })
+
+test('a finding is resolved in the chart, whose call carries the id', async () => {
+  const { page, panel } = await visit()
+  await page.getByRole('link', { name: 'Cloud file storage' }).click()
+  await button(page, 'Chart the findings').click()
+  const chart = page.frameLocator('iframe').frameLocator('iframe')
+  await chart.getByText('2 of 2 findings open').waitFor()
+  await chart.getByRole('button', { name: 'Resolve' }).first().press('Enter')
+  await button(page, 'Approve').click()
+
+  await chart.getByText('1 of 2 findings open').waitFor()
+  await expect.poll(panel('Open assessment')).toMatch(/not rotated\s+resolved/)
+  await expect.poll(panel('The MCP server received')).toMatch(/_findings?".*"assessmentId": "456"/s)
+  expect(await panel('The model received')()).toContain('No 456 anywhere')
+})

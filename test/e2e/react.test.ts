@@ -4,6 +4,7 @@ import { build } from 'esbuild'
 import { renderToString } from 'react-dom/server'
 import { expect, test, vi } from 'vitest'
 import { ROOT } from '../../scripts/bundle-worker.ts'
+import { resources, tools } from '../apps/view.ts'
 import { closeAfterwards, serve, startStack, steps } from '../support/index.ts'
 import { heldReply } from '../widget/support.ts'
 import { createShop } from './react-app.ts'
@@ -17,7 +18,13 @@ execFileSync(
 )
 const library = await import(join(outDir, 'react.js'))
 const stack = await startStack({
-  servers: { crm: { tools: { order: {}, lookup: {} } } },
+  servers: {
+    crm: {
+      tools: { order: {}, lookup: {}, chart: tools.chart },
+      resources,
+      settings: { apps: true },
+    },
+  },
   vars: { ALLOWED_ORIGINS: '*' },
 })
 const newPage = await startBrowser()
@@ -96,4 +103,12 @@ test('an unmounted chat runs no page tool, and goes on when its record is shown 
   await page.evaluate('showRecord(7)')
   await shows(page, 'Done.')
   expect([await page.evaluate('ran'), await field(page).inputValue()]).toEqual([[7], 'Half typed'])
+})
+
+test("an MCP App's view shows", async () => {
+  stack.model.script = steps({ call: 'crm__chart' }, 'There.')
+  const page = await visit()
+  await ask(page, 'Chart it')
+  const view = page.frameLocator('iframe').frameLocator('iframe')
+  await expect.poll(() => view.getByRole('status').innerText(), { timeout: 10_000 }).toBe('Got it')
 })

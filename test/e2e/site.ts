@@ -31,6 +31,7 @@ export async function startSite(stackOptions = {}) {
     const query = new URL(request.url, site.url).searchParams
     const policy = [
       `default-src 'none'; script-src 'self' ${stack.url}; connect-src ${stack.url}; img-src data:`,
+      `frame-src ${stack.url}/apps/sandbox`,
       `style-src 'self'; require-trusted-types-for 'script'; trusted-types vue`,
     ]
     response.setHeader('content-security-policy', policy.join('; '))

@@ -199,7 +199,7 @@ describe('a token', () => {
   })
 
   test("is its user's in one tenant, whatever else is pinned", async () => {
-    const alice = await connectedUser()
+    const alice = await connectedUser({ iss: 'ours' })
     const bob = await newUser()
     await bob.connect({ login: 'bob' })
     for (const user of [alice, bob, await newUser({ ...alice.claims, project: 2 })])

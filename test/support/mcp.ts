@@ -39,8 +39,8 @@ export interface McpOptions {
   kind?: (typeof MCP_KINDS)[number] | 'dual'
   /** By default, one tool: `lookup`. */
   tools?: Record<string, TestTool>
-  /** Texts by URI. */
-  resources?: Record<string, string>
+  /** By URI: a text, or the fields of its content. */
+  resources?: Record<string, string | Fields>
   /** Tools on one page of the list. */
   pageSize?: number
   /** Of a modern server's tool list. The SDK's default allows no caching. */
@@ -90,7 +90,8 @@ export async function startMcpServer(options: McpOptions = {}) {
     handlers['resources/read'] = ({ uri = '' }, context) => {
       reads.push(describeCall(uri, context))
       if (!(uri in resources)) throw new Error('No such resource')
-      return { contents: [{ uri, text: resources[uri] }] }
+      const given = resources[uri]
+      return { contents: [{ uri, ...(typeof given === 'string' ? { text: given } : given) }] }
     }
   }
 

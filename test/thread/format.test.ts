@@ -10,6 +10,7 @@ import { createClient, readProblem, startStack } from '../support/index.ts'
 import {
   AUTH,
   authorization,
+  context,
   keyHolder,
   metadata,
   oauth,
@@ -100,6 +101,30 @@ test.each(VERSIONS.filter((name) => name !== 'v1'))(
     expect(await threadOf(owner, 'chat/1').stored('?media=refs')).toEqual(refs)
     expect(await (await owner.request(refs[0].content[1].source.value)).text()).toBe('A photo')
     expect(await (await owner.request('/connections')).text()).toContain('"connected":true')
+  },
+)
+
+test.each(VERSIONS.filter((name) => name !== 'v1'))(
+  "%s keeps its app's view, which can still call",
+  async (name) => {
+    const { persist, refs } = copyOf(name)
+    const stack = await startStack({
+      persist,
+      servers: { crm: { tools, settings: { apps: true } } },
+      vars: { AUTH },
+    })
+    const owner = createClient(stack.url, { authorization })
+    const { structured, userContent } = refs.find(({ content }) => content === 'A chart').metadata
+    expect(structured).toEqual({ bars: [1, 2] })
+    expect(await (await owner.request(userContent[0].source.value)).text()).toBe('Its picture')
+
+    const messageId = refs.find(({ role }) => role === 'activity').id
+    const reply = await threadOf(owner, 'chat/1').send('POST', '/app-calls', {
+      messageId,
+      tool: 'find',
+      context,
+    })
+    expect((await reply.json()).content).toBe('Found: 会😀')
   },
 )
 

@@ -67,7 +67,7 @@ class Tally {
     const message = abridge(given, this.#limits) as ToolMessage & { content: string }
     const hasRoom = !isEarlier || this.#resultChars < this.#limits.historyChars
     this.#items++
-    this.#readChars += textCharsOf(given)
+    this.#readChars += textCharsOf(given) + clientCharsOf(given)
     this.#leastChars += Math.min(message.content.length, STUB_CHARS)
     this.#resultChars += message.content.length
     return hasRoom ? message : { ...message, content: shorten(message.content, STUB_CHARS) }
@@ -118,6 +118,13 @@ function resultText({ content, error }: ToolMessage): string {
 function partText(part: ContentPart): string {
   if (part.type === 'text') return part.text
   return `[The result includes ${part.type} content, which the user is shown and you are not.]`
+}
+
+/** The model gets none of this, but a thread has to read it along with the result. */
+function clientCharsOf({ metadata }: ToolMessage): number {
+  const { structured, userContent = [] } = metadata ?? {}
+  const userChars = textCharsOf({ id: '', role: 'user', content: userContent })
+  return userChars + (JSON.stringify(structured)?.length ?? 0)
 }
 
 function textCharsOf(message: Message): number {

@@ -14,6 +14,10 @@ const MODERN_VERSION = '2026-07-28'
 
 const INSTRUCTIONS_TTL_MS = 10 * 60 * 1000
 
+const APPS_EXTENSION = {
+  'io.modelcontextprotocol/ui': { mimeTypes: ['text/html;profile=mcp-app'] },
+}
+
 export const anyResult = z.looseObject({})
 
 /** What a handshake found out about a server. Later runs use it to skip the handshake. */
@@ -43,12 +47,12 @@ export interface ClientOptions extends TransportOptions {
 
 /** Asks a server for the modern revision, and rejects unless it has it. */
 export function discoverServer(options: ClientOptions, signal: AbortSignal) {
-  return handshake(modernClient(), options, signal)
+  return handshake(modernClient(options), options, signal)
 }
 
 /** The legacy handshake. It declares no elicitation, which would hold a call open across a pause. */
 export function initialize(options: ClientOptions, signal: AbortSignal) {
-  return handshake(new Client(CLIENT_INFO), options, signal)
+  return handshake(legacyClient(options), options, signal)
 }
 
 /** Sends one request in a session that is open already. */
@@ -59,7 +63,7 @@ export function sendRequest<T>(
   requestOptions: RequestOptions,
 ): Promise<T> {
   const { discover } = options.session.protocol
-  const client = discover ? modernClient() : new Client(CLIENT_INFO)
+  const client = discover ? modernClient(options) : legacyClient(options)
   // Leaves the result to `schema`. The SDK would refuse all of it for one odd tool or block.
   client.acceptResultType(request.method, 'complete')
   return withTransport(options, async (transport) => {
@@ -70,9 +74,18 @@ export function sendRequest<T>(
   })
 }
 
-function modernClient(): Client {
+/** Some servers give a tool its view only for a client that says it can show one. */
+function extensionsOf({ target }: ClientOptions) {
+  return target.apps ? { extensions: APPS_EXTENSION } : {}
+}
+
+function legacyClient(options: ClientOptions): Client {
+  return new Client(CLIENT_INFO, { capabilities: extensionsOf(options) })
+}
+
+function modernClient(options: ClientOptions): Client {
   return new Client(CLIENT_INFO, {
-    capabilities: { elicitation: { form: {}, url: {} } },
+    capabilities: { elicitation: { form: {}, url: {} }, ...extensionsOf(options) },
     versionNegotiation: { mode: { pin: MODERN_VERSION } },
   })
 }

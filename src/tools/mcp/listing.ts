@@ -4,6 +4,7 @@ import { unlessAborted } from '../../util/async.ts'
 import { isRecord } from '../../util/json.ts'
 import { modelToolName } from '../names.ts'
 import type { Tool } from '../source.ts'
+import { readToolUi, type ToolUi } from './tool-ui.ts'
 import type { Connection, SendOptions } from './connection.ts'
 import { McpError } from './errors.ts'
 import { readHeaderParams, type HeaderParam } from './headers.ts'
@@ -14,13 +15,12 @@ const LEGACY_TTL_MS = 60_000
 
 /** A tool as its server lists it. Plain data, so that it can be cached. */
 export interface ListedTool {
+  ui: ToolUi
   definition: Tool['definition']
   /** As the server knows it. */
   name: string
   title: string | undefined
   readOnly: boolean
-  /** Whether its `_meta.ui.visibility` leaves out the model. */
-  hidden: boolean
   /** Whether a legacy server runs it only as a task. */
   needsTask: boolean
   headerParams: HeaderParam[]
@@ -83,15 +83,12 @@ function readTool(server: string, tool: unknown): Omit<ListedTool, 'headerParams
   const annotations = isRecord(tool.annotations) ? tool.annotations : {}
   const title = textOf(tool.title) ?? textOf(annotations.title)
   const description = textOf(tool.description) ?? title ?? ''
-  const meta = isRecord(tool._meta) ? tool._meta : {}
-  const ui = isRecord(meta.ui) ? meta.ui : {}
-  const visibility = [ui.visibility ?? ['model', 'app']].flat()
   return {
     definition: { name: modelToolName(server, tool.name), description, inputSchema },
     name: tool.name,
     title,
     readOnly: annotations.readOnlyHint === true,
-    hidden: !visibility.includes('model'),
+    ui: readToolUi(tool._meta),
     needsTask: isRecord(tool.execution) && tool.execution.taskSupport === 'required',
   }
 }

@@ -1,4 +1,5 @@
 import * as z from 'zod'
+import { READ_RESOURCE } from '../../protocol/apps.ts'
 import { ignore } from '../../util/async.ts'
 import { CallError } from '../../util/errors.ts'
 import { modelToolName } from '../names.ts'
@@ -42,14 +43,14 @@ export function resourceTools(server: string): ResourceTool[] {
       perform: (call, { args }) => listResources(call, args.cursor),
     },
     {
-      name: 'resources/read',
+      name: READ_RESOURCE,
       title: 'Read a resource',
       definition: {
-        name: modelToolName(server, 'resources/read'),
+        name: modelToolName(server, READ_RESOURCE),
         description: `Reads a resource of the server "${server}".`,
         inputSchema: { type: 'object', properties: { uri: { type: 'string' } }, required: ['uri'] },
       },
-      perform: (call, { args }) => readResource(call, server, args.uri),
+      perform: (call, invocation) => readResource(call, server, invocation),
     },
   ]
 }
@@ -65,13 +66,24 @@ async function listResources(call: Call, given: unknown): Promise<CallOutcome> {
   return { type: 'result', content: JSON.stringify({ ...page, resourceTemplates }) }
 }
 
-async function readResource(call: Call, serverId: string, uri: unknown): Promise<CallOutcome> {
+async function readResource(
+  call: Call,
+  serverId: string,
+  { args: { uri }, isForView }: Invocation,
+): Promise<CallOutcome> {
   if (typeof uri !== 'string') throw new CallError('invalid_arguments', '"uri" must be a string.')
-  // Not the SDK's `readResource()`, whose cache takes no account of `_meta`.
+  const contents = await readContents(call, serverId, uri)
+  // A view is told the address and type of each part.
+  const structured = isForView ? entries.parse(contents) : undefined
+  return { type: 'result', content: resourceContent(contents, isForView), structured }
+}
+
+/** Sends `resources/read`. Not by the SDK's `readResource()`, whose cache takes no account of `_meta`. */
+export async function readContents(call: Call, serverId: string, uri: string): Promise<unknown[]> {
   const { contents } = await call.request({
     described: { method: 'resources/read', serverId, uri },
     build: () => ({ method: 'resources/read', params: { uri } }),
     schema: readSchema,
   })
-  return { type: 'result', content: resourceContent(contents) }
+  return contents
 }

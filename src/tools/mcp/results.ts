@@ -1,5 +1,6 @@
 import type { ContentPart } from '@ag-ui/core'
 import * as z from 'zod'
+import { USER_ONLY_NOTE } from '../../protocol/apps.ts'
 import { MAX_SOURCES, toSource } from '../../protocol/sources.ts'
 import { CallError } from '../../util/errors.ts'
 import { canonicalJson, isRecord } from '../../util/json.ts'
@@ -9,8 +10,6 @@ import type { CallResult, Invocation, ToolContent } from '../source.ts'
 // Content is built field by field, so a server's `_meta` cannot get into it.
 
 const UNREADABLE = textPart('[A part of the result is of a kind that cannot be shown.]')
-
-const USER_ONLY = textPart('[The result is for the user, who is shown it. You are not.]')
 
 const resourceSchema = z.union([
   z.object({ text: z.string() }).transform(({ text }) => textPart(text)),
@@ -35,7 +34,7 @@ const blockSchema = z.discriminatedUnion('type', [
 /** Reads a `tools/call` result. Throws a `CallError` if the tool says that it failed. */
 export function readToolResult(
   { content, structuredContent, isError }: Record<string, unknown>,
-  { onRead }: Pick<Invocation, 'onRead'>,
+  { onRead, isForView }: Pick<Invocation, 'onRead' | 'isForView'>,
 ): CallResult {
   const given: unknown[] = [content ?? []].flat()
   const blocks = given.map((block) => blockSchema.safeParse(block).data)
@@ -47,12 +46,13 @@ export function readToolResult(
   // Some servers send `null` beside their content, to mean that there is nothing structured.
   const structured = blocks.length > 0 ? (structuredContent ?? undefined) : structuredContent
   // If a block for the user says the same, a copy would give the model what it must not get.
-  if (structured !== undefined && !repeats([...parts, ...userParts], structured)) {
+  if (structured !== undefined && !isForView && !repeats([...parts, ...userParts], structured)) {
     const copy = JSON.stringify(structured)
     onRead(copy.length)
     parts.push(textPart(copy))
   }
-  if (parts.length === 0 && userParts.length > 0) parts.push(USER_ONLY)
+  if (parts.length === 0 && (userParts.length > 0 || structured !== undefined))
+    parts.push(textPart(USER_ONLY_NOTE))
 
   const data = {
     structured: toPlainJson(structured),
@@ -71,8 +71,9 @@ export function readToolResult(
 }
 
 /** The content of a `resources/read` result. */
-export function resourceContent(contents: unknown[]): ToolContent {
-  return join(contents.map((resource) => resourceSchema.safeParse(resource).data ?? UNREADABLE))
+export function resourceContent(contents: unknown[], keepApart: boolean): ToolContent {
+  const parts = contents.map((resource) => resourceSchema.safeParse(resource).data ?? UNREADABLE)
+  return keepApart ? parts : join(parts)
 }
 
 /** A block with no `audience` is for everyone. */

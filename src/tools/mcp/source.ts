@@ -1,4 +1,5 @@
 import type { ServerConfig } from '../../config/servers.ts'
+import { READ_RESOURCE } from '../../protocol/apps.ts'
 import { ignore } from '../../util/async.ts'
 import { CallError } from '../../util/errors.ts'
 import { head } from '../../util/text.ts'
@@ -9,12 +10,13 @@ import { askToConnect, connectTool } from './connect-tool.ts'
 import { Connection } from './connection.ts'
 import type { McpContext } from './context.ts'
 import { discover, refresh } from './discovery.ts'
-import { AuthorizationRequired, isHeaderMismatch } from './errors.ts'
+import { AuthorizationRequired, isHeaderMismatch, toCallError } from './errors.ts'
 import type { ListedTool } from './listing.ts'
 import { resourceTools, type ResourceTool } from './resources.ts'
 import { SessionKeeper } from './saved-session.ts'
 import { identify, targetOf, type Target } from './target.ts'
 import { callTool } from './tool-call.ts'
+import { readView } from './view.ts'
 
 const MAX_INSTRUCTIONS_CHARS = 20_000
 
@@ -41,7 +43,7 @@ export class McpSource implements ToolSource {
   }
 
   async list(needed: boolean): Promise<Tool[]> {
-    const { name, resources, auth } = this.policy
+    const { name, auth } = this.policy
     try {
       if (!(await identify(this.policy))) return this.#whileUnconnected()
     } catch (error) {
@@ -71,8 +73,7 @@ export class McpSource implements ToolSource {
     const tools = listing.tools.map((listed) =>
       this.#serverTool(listed, !failure && listed.readOnly),
     )
-    const readers = resources ? resourceTools(name) : []
-    return tools.concat(readers.map((tool) => ({ ...this.#bind(tool, true), builtIn: true })))
+    return tools.concat(this.#resourceTools())
   }
 
   async close(): Promise<void> {
@@ -86,8 +87,33 @@ export class McpSource implements ToolSource {
     return []
   }
 
+  /** Views may read resources even where the model may not. */
+  #resourceTools(): Tool[] {
+    const { name, resources, apps } = this.policy
+    if (!resources && !apps) return []
+    return resourceTools(name).map((tool) => ({
+      ...this.#bind(tool, true),
+      builtIn: true,
+      hidden: !resources,
+      openToApps: apps && tool.name === READ_RESOURCE,
+    }))
+  }
+
+  #view(uri: string): Tool['view'] {
+    const load = (invocation: Invocation) => {
+      const call = this.#newCall(invocation, true)
+      return call
+        .run(() => readView(call, this.policy.name, uri))
+        .catch((error: unknown) => {
+          throw error instanceof AuthorizationRequired ? toCallError(error, false) : error
+        })
+    }
+    return { uri, load }
+  }
+
   #serverTool(listed: ListedTool, readOnly: boolean): Tool {
-    const { definition, name, title } = listed
+    const { definition, name, title, ui } = listed
+    const { apps } = this.policy
     const perform: Perform = (call, invocation) =>
       callTool(call, this.policy, listed, invocation).catch(async (error: unknown) => {
         const current = isHeaderMismatch(error) && (await this.#listAgain(listed))
@@ -95,7 +121,12 @@ export class McpSource implements ToolSource {
         if (!current || (readOnly && !current.readOnly)) throw error
         return callTool(call, this.policy, current, invocation)
       })
-    return { ...this.#bind({ definition, name, title, perform }, readOnly), hidden: listed.hidden }
+    return {
+      ...this.#bind({ definition, name, title, perform }, readOnly),
+      hidden: ui.hidden,
+      openToApps: apps && ui.openToApps,
+      view: apps && ui.viewUri ? this.#view(ui.viewUri) : undefined,
+    }
   }
 
   #bind(
@@ -111,8 +142,7 @@ export class McpSource implements ToolSource {
   }
 
   async #call(perform: Perform, invocation: Invocation, readOnly: boolean): Promise<CallOutcome> {
-    const setup = { connection: this.#connection, keeper: this.#keeper, context: this.#context }
-    const call = new Call({ ...setup, invocation, readOnly })
+    const call = this.#newCall(invocation, readOnly)
     try {
       return await call.run(() => perform(call, invocation))
     } catch (error) {
@@ -122,6 +152,11 @@ export class McpSource implements ToolSource {
         markInDoubt(this.policy.cacheKey)
       throw error
     }
+  }
+
+  #newCall(invocation: Invocation, readOnly: boolean): Call {
+    const setup = { connection: this.#connection, keeper: this.#keeper, context: this.#context }
+    return new Call({ ...setup, invocation, readOnly })
   }
 
   /** The tool as the server lists it now. */

@@ -64,7 +64,10 @@ async function statusOf(target: Target, context: DiscoveryContext) {
   }
 
   const toolsTtlSeconds = ttlMsOf(target, listing!) / 1000
-  const listed = [...listing!.tools, ...(target.resources ? resourceTools(target.name) : [])]
+  const listed = [
+    ...listing!.tools,
+    ...(target.resources || target.apps ? resourceTools(target.name) : []),
+  ]
   return {
     reachable: true,
     protocolVersion: protocol?.version,

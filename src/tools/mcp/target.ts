@@ -21,6 +21,7 @@ export function targetOf(server: ServerConfig, { userToken, connections }: Acces
     server.binding,
     headers,
     server.instructions,
+    server.apps,
   ])
   const target: Target = { ...server, headers, cacheKey }
   if (server.auth === 'oauth') target.credentials = new UserCredentials(server, connections)

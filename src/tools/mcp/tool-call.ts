@@ -19,7 +19,7 @@ export async function callTool(
   call: Call,
   { name: serverId, url }: ServerConfig,
   { name, needsTask, headerParams }: ListedTool,
-  { args, input, onRead }: Invocation,
+  { args, input, onRead, isForView }: Invocation,
 ): Promise<CallOutcome> {
   for (let round = 0; round < MAX_ROUNDS; round++) {
     const answer = await call.request({
@@ -32,7 +32,7 @@ export async function callTool(
       }),
     })
     const result = needsTask ? await awaitTask(call, answer) : answer
-    if (!isInputRequiredResult(result)) return readToolResult(result, { onRead })
+    if (!isInputRequiredResult(result)) return readToolResult(result, { onRead, isForView })
 
     const { requestState } = result
     const forms = readForms(result, url)

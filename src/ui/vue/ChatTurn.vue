@@ -3,6 +3,7 @@ import { computed } from 'vue'
 import AnswerEnd from './AnswerEnd.vue'
 import ChatMessage from './ChatMessage.vue'
 import { useWidget } from './context.ts'
+import { AppFrame } from './lazy-app.ts'
 import ToolCall from './ToolCall.vue'
 import type { Turn } from './turns.ts'
 import UserMessage from './UserMessage.vue'
@@ -16,9 +17,12 @@ const liveMessage = computed(() => (isLive.value ? props.turn.rows.at(-1)?.messa
 
 <template>
   <div class="bc-turn">
-    <template v-for="{ key, message, call, result } in turn.rows" :key>
+    <template v-for="{ key, message, call, result, app } in turn.rows" :key>
       <UserMessage v-if="message.role === 'user'" :message :editable />
-      <ToolCall v-else-if="call" :call :result :live="message === liveMessage" />
+      <template v-else-if="call">
+        <ToolCall :call :result :live="message === liveMessage" />
+        <AppFrame v-if="app && result" :key="app.id" :app :call :result />
+      </template>
       <ChatMessage v-else :message :streaming="message === liveMessage" />
     </template>
     <AnswerEnd v-if="!isLive" :messages="turn.messages" :can-retry="isLast && !error" />

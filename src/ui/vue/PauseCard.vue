@@ -46,7 +46,10 @@ const decline = () => respond(isApproval ? { approved: false } : undefined)
   <form class="bc-pause" @input="remember" @submit.prevent="accept">
     <strong>{{ isApproval ? strings.approval : interrupt.message }}</strong>
     <span v-if="isApproval">{{
-      fill(strings.approvalAction, call.title ?? humanize(call.name))
+      fill(
+        call.fromApp ? strings.approvalApp : strings.approvalAction,
+        call.title ?? humanize(call.name),
+      )
     }}</span>
     <span v-if="turnLabel">{{ fill(strings.approvalScope, turnLabel) }}</span>
     <small class="bc-muted">{{ call.server }} · {{ call.name }}</small>

@@ -9,6 +9,7 @@ const PATHS = {
   close: 'm6 6 12 12M18 6 6 18',
   copy: 'M9 9h11v11H9zM5 15H4V4h11v1',
   down: 'M12 5v14m-6-6 6 6 6-6',
+  expand: 'M14 4h6v6M10 20H4v-6M20 4l-6 6M4 20l6-6',
   file: 'M14 3H6v18h12V7zm0 0v4h4',
   link: 'M10 14a4 4 0 0 0 6 0l3-3a4 4 0 0 0-6-6l-1 1m2 4a4 4 0 0 0-6 0l-3 3a4 4 0 0 0 6 6l1-1',
   minus: 'M6 12h12',

@@ -1,4 +1,4 @@
-import type { ToolCall, ToolMessage } from '@ag-ui/core'
+import type { ActivityMessage, ToolCall, ToolMessage } from '@ag-ui/core'
 import { pairCalls } from '../../client/tool-calls.ts'
 import type { Message } from '../../protocol/events.ts'
 import { mayHaveRun } from '../../protocol/results.ts'
@@ -19,6 +19,8 @@ interface Row {
   message: Message
   call?: ToolCall
   result?: ToolMessage
+  /** The view of the result, if its tool is an MCP App. */
+  app?: ActivityMessage
 }
 
 /** By their first message. */
@@ -31,7 +33,9 @@ export function toTurns(messages: readonly Message[]): Turn[] {
   for (const message of messages) {
     if (message.role === 'user' || groups.length === 0) groups.push([])
     // A call that was approved along with a new message has its result after that message.
-    const group = (message.role === 'tool' && withLastAnswer) || (groups.at(-1) as Message[])
+    const group =
+      (['tool', 'activity'].includes(message.role) && withLastAnswer) ||
+      (groups.at(-1) as Message[])
     group.push(message)
     if (message.role === 'assistant') withLastAnswer = group
   }
@@ -47,16 +51,18 @@ function toTurn(messages: Message[]): Turn {
   if (isSame) return known
 
   const { results } = pairCalls(messages)
+  const apps = messages.filter((message) => message.role === 'activity')
   const rows = messages.flatMap((message): Row[] => {
     const { id, role, content } = message
     const calls = (role === 'assistant' && message.toolCalls) || []
     return [
-      ...(role !== 'tool' && content ? [{ key: id, message }] : []),
+      ...(role !== 'tool' && role !== 'activity' && content ? [{ key: id, message }] : []),
       ...calls.map((call, index) => ({
         key: `${id} ${index}`,
         message,
         call,
         result: results.get(call),
+        app: apps.find((app) => app.content.toolCallId === call.id),
       })),
     ]
   })
