@@ -14,6 +14,7 @@ import {
   startModel,
   steps,
 } from '../support/index.ts'
+import { testGuide } from './guide.ts'
 import { install, makeGitUrl, makeTarball, run, runTool, snippet, writeFiles } from './project.ts'
 
 const INSTALL_MS = 600_000
@@ -90,12 +91,13 @@ describe.each([
     const workersTypes = join(ROOT, 'node_modules/@cloudflare/workers-types/index.d.ts')
     await writeFiles(project, {
       'package.json': { private: true, type: 'module' },
-      'wrangler.toml': await snippet('docs/deploying.md', 'name = '),
+      'wrangler.toml': await snippet('docs/guide.md', 'name = '),
       'src/worker.ts': await snippet('README.md', '// src/worker.ts'),
+      'src/guide-worker.ts': await snippet('docs/guide.md', '// src/worker.ts, with a tool'),
       'src/worker-types.ts': WORKER_TYPES,
       'tsconfig.json': {
         compilerOptions: { ...compilerOptions, lib: ['es2024'] },
-        files: ['src/worker.ts', 'src/worker-types.ts', workersTypes],
+        files: ['src/worker.ts', 'src/guide-worker.ts', 'src/worker-types.ts', workersTypes],
       },
       'index.html': PAGE,
       'src/Assistant.vue': await snippet('README.md', '<!-- src/Assistant.vue'),
@@ -202,4 +204,7 @@ describe.each([
     },
     90_000,
   )
+
+  // Once is enough, as both sources give the same files.
+  if (makeSource === makeTarball) describe('the guide', () => testGuide(join(project, 'guide')))
 })
