@@ -57,7 +57,11 @@ const backchannel: Contestant = {
     if (countRows) return 'workers/row-counter.ts'
     return operator ? 'workers/operator.ts' : '../src/worker.ts'
   },
-  variables: ({ api, jwt, limits, operator }, { jwksUrl }) => ({
+  variables: ({ api, jwt, limits, operator }, { jwksUrl, servers }) => ({
+    // The peers offer every tool, so none is held back.
+    MCP_SERVERS: Object.fromEntries(
+      Object.entries(servers).map(([name, server]) => [name, { ...server, tools: { always: '*' } }]),
+    ),
     MODEL_API: api,
     TOKEN_KEY: CLIENT_KEY,
     AUTH: jwt

@@ -19,6 +19,8 @@ const limitsSchema = settingsObject({
   resultChars: count.default(100_000),
   /** The history that the model gets, and the latest message. */
   historyChars: count.default(500_000),
+  /** The definitions of the tools that the model is offered. Past this, it searches for them. */
+  toolChars: count.default(60_000),
   /** Listing one server's tools. */
   discoverySeconds: seconds.default(5),
   /** One tool call, without progress. */

@@ -1,4 +1,5 @@
 import * as z from 'zod'
+import { FIND_TOOLS } from '../protocol/tools.ts'
 import { isRecord } from '../util/json.ts'
 import { TOOL_NAME } from '../util/text.ts'
 import type { LocalTool } from './hooks.ts'
@@ -22,7 +23,8 @@ const toolSchema = settingsObject({
 const toolsSchema = z.record(
   z
     .string()
-    .regex(TOOL_NAME, 'expected up to 64 letters, digits, _ and -, with a letter or _ first'),
+    .regex(TOOL_NAME, 'expected up to 64 letters, digits, _ and -, with a letter or _ first')
+    .refine((name) => name !== FIND_TOOLS, 'this name is taken by tool search'),
   toolSchema,
 )
 

@@ -86,7 +86,7 @@ export interface McpServerOptions {
   instructions?: boolean
   /** The name of a service binding to reach it through. */
   binding?: string
-  /** The tools to offer, by name or `*` pattern. `deny` wins. By default, all. */
+  /** The tools to offer, by name or `*` pattern. `deny` wins. `always` are never held back. */
   tools?: { allow?: string[]; deny?: string[]; always?: string[] }
   /** The fields that it gets (by default, all), and those without which it offers no tools. */
   metadata?: { allow?: string[] | '*'; require?: string[] }

@@ -1,9 +1,7 @@
 import type { RunErrorCode } from '../protocol/codes.ts'
+import { MAX_TOOLS } from '../protocol/tools.ts'
 import { isRecord, parseJson } from '../util/json.ts'
 import { badAnswer, ModelError, type ProviderFault } from './errors.ts'
-
-/** OpenAI's cap, and the lowest that is common. */
-const USUAL_MAX_TOOLS = 128
 
 // Providers agree on neither the status nor the shape of these errors, so their words tell.
 const BAD_CALL = /tool_use_failed|output_parse_failed|error parsing tool call/i
@@ -111,8 +109,8 @@ function explain(
 
 function rejection(toolCount: number): [RunErrorCode, string] {
   const hint =
-    toolCount > USUAL_MAX_TOOLS
-      ? `. It offered ${toolCount} tools, and some providers take at most ${USUAL_MAX_TOOLS}; list fewer with tools.allow in MCP_SERVERS`
+    toolCount > MAX_TOOLS
+      ? `. It offered ${toolCount} tools, and some providers take at most ${MAX_TOOLS}; have fewer page tools, local tools or tools.always`
       : ''
   return ['model_rejected', `The model's provider rejected the request${hint}`]
 }

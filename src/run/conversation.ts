@@ -24,7 +24,7 @@ export interface ConversationContext extends ObserverContext {
 
 /** What the tools bring to a step. */
 interface Offer {
-  tools: ToolDefinition[]
+  tools(history: readonly Message[]): ToolDefinition[]
   /** From the servers whose `instructions` the operator has switched on. */
   instructions: string[]
   onCall: OnCall
@@ -62,7 +62,7 @@ export class Conversation {
       traceparent,
       system: [settings.systemPrompt, ...instructions].filter(Boolean).join('\n\n') || undefined,
       messages: this.#promptMessages(),
-      tools,
+      tools: tools(this.#history),
     }
     const answer = new AnswerWriter(emit, onCall, callIdsOf(this.#history))
     let failure: unknown

@@ -26,7 +26,7 @@ export async function runLoop(due: PlannedCall[], context: LoopContext): Promise
   const firstCheck = meter?.check()
   firstCheck?.catch(ignore)
   await toolbox.open(due.filter(({ approved }) => approved).map(({ call }) => call.name))
-  const tools = toolbox.definitions()
+  const tools = toolbox.definitions.bind(toolbox)
   const instructions = toolbox.instructions()
   const onCall = (name: string) => {
     toolbox.prepare(name)

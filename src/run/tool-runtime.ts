@@ -71,7 +71,7 @@ export class ToolRuntime {
     })
     const hook = config.options.requestMeta
     const meta = { metadata, user, traceparent, env: config.env, hook }
-    this.toolbox = new Toolbox(sources, meta, hooks.resultFilter())
+    this.toolbox = new Toolbox(sources, meta, limits.toolChars, hooks.resultFilter())
     summary.delivery = this.toolbox.delivery
     this.audit = new Audit(hooks, metadata)
     this.calls = new CallRunner(resumed, pause?.messageId ?? '', {

@@ -4,7 +4,7 @@ import type { ToolOrigin } from '../protocol/events.ts'
 import { modelToolName, SEPARATOR } from './names.ts'
 
 /** The operator's rules for the tools of one source. */
-export type Policy = Pick<ServerConfig, 'name' | 'tools' | 'metadata' | 'approval'>
+export type Policy = Pick<ServerConfig, 'name' | 'description' | 'tools' | 'metadata' | 'approval'>
 
 /** A source offers nothing, and is not even asked, while a field that it requires is absent. */
 export function hasRequiredFields({ metadata: rules }: Policy, metadata: Metadata): boolean {
@@ -15,6 +15,10 @@ export function hasRequiredFields({ metadata: rules }: Policy, metadata: Metadat
 export function isAllowed({ name, tools }: Policy, tool: string, builtIn = false): boolean {
   const matches = (pattern: string) => namesTool(pattern, name, tool)
   return (builtIn || (tools.allow?.some(matches) ?? true)) && !tools.deny?.some(matches)
+}
+
+export function isAlwaysOffered({ name, tools }: Policy, tool: string): boolean {
+  return tools.always?.some((pattern) => namesTool(pattern, name, tool)) ?? false
 }
 
 export function needsApproval({ name, approval }: Policy, { tool, readOnly }: ToolOrigin): boolean {

@@ -33,6 +33,8 @@ export interface Tool {
   builtIn?: boolean
   /** Stands in for all the tools of a source that the user has yet to connect. */
   connects?: boolean
+  /** Whether it may be held back until the model searches for it. */
+  searchable?: boolean
   /** Kept from the model, as its server meant it only for its own app. */
   hidden?: boolean
   /** Whether the views of its own source may call it. */
@@ -43,6 +45,12 @@ export interface Tool {
   prepare?(): void
   /** Rejects with a `CallError`, and promptly once the signal aborts. */
   call(invocation: Invocation): Promise<CallOutcome>
+}
+
+/** A tool that its policy permits. The page's tools and `find_tools` have no policy. */
+export interface OfferedTool {
+  tool: Tool
+  policy: Policy | undefined
 }
 
 /** The HTML of a view, and the hosts that it says it needs. */

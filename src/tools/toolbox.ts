@@ -1,5 +1,5 @@
 import type { MCPRequestMetaInput } from '@tanstack/ai'
-import type { ToolOrigin } from '../protocol/events.ts'
+import type { Message, ToolOrigin } from '../protocol/events.ts'
 import { CallError } from '../util/errors.ts'
 import { structureFault } from '../util/json-structure.ts'
 import { isRecord } from '../util/json.ts'
@@ -9,12 +9,14 @@ import { buildMeta, localContext, type MetaSource } from './meta.ts'
 import { guessOrigin, isToolOf } from './names.ts'
 import { hasRequiredFields, isAllowed, needsApproval, type Policy } from './policy.ts'
 import { filterOutcome, type ResultFilter } from './result-filter.ts'
+import { ToolSearch } from './search/tool-search.ts'
 import type {
   CallObserver,
   CallOutcome,
   CallState,
   InputReply,
   Invocation,
+  OfferedTool,
   Tool,
   ToolSource,
   ViewResource,
@@ -36,11 +38,6 @@ export interface CallToMake {
   app?: string
 }
 
-interface OfferedTool {
-  tool: Tool
-  policy: Policy | undefined
-}
-
 /**
  * The tools that one request may use. Every call goes through `call()`, which is where policy,
  * approval and `_meta` apply, whatever the source.
@@ -49,14 +46,17 @@ export class Toolbox {
   readonly #sources: ToolSource[]
   readonly #meta: MetaSource
   readonly #filter: ResultFilter | undefined
+  readonly #toolChars: number
   /** For the log: how many fields each server was last sent, and which servers lacked a required one. */
   readonly delivery = { fields: new Map<string, number>(), withheld: [] as string[] }
   readonly #offered = new Map<string, OfferedTool>()
   /** All that policy permits, hidden tools included. */
   #permitted: OfferedTool[] = []
   #connectors: OfferedTool[] = []
+  #search: ToolSearch | undefined
 
-  constructor(sources: ToolSource[], meta: MetaSource, filter?: ResultFilter) {
+  constructor(sources: ToolSource[], meta: MetaSource, toolChars: number, filter?: ResultFilter) {
+    this.#toolChars = toolChars
     this.#filter = filter
     this.#sources = sources
     this.#meta = meta
@@ -73,7 +73,11 @@ export class Toolbox {
       const { name } = offered.tool.definition
       if (!offered.tool.hidden && !this.#offered.has(name)) this.#offered.set(name, offered)
     }
-    this.#connectors = [...this.#offered.values()].filter(({ tool }) => tool.connects)
+    const all = [...this.#offered.values()]
+    this.#connectors = all.filter(({ tool }) => tool.connects)
+    this.#search = ToolSearch.ifNeeded(all, this.#toolChars)
+    const tool = this.#search?.tool
+    if (tool) this.#offered.set(tool.definition.name, { tool, policy: undefined })
   }
 
   /** What the sources tell the model, to follow the system prompt. */
@@ -81,9 +85,9 @@ export class Toolbox {
     return this.#sources.flatMap((source) => source.instructions ?? [])
   }
 
-  /** What the model is offered, in the order of the sources. */
-  definitions(): Tool['definition'][] {
-    return Array.from(this.#offered.values(), ({ tool }) => tool.definition)
+  /** What the model is offered after this history. A tool that is held back can still be called. */
+  definitions(history: readonly Message[]): Tool['definition'][] {
+    return this.#search?.definitions(history) ?? this.#allDefinitions()
   }
 
   /** Absent for a page tool, and for a name that no call could succeed under. */
@@ -107,7 +111,8 @@ export class Toolbox {
     if (approved === false) throw declined(request)
     // While a source is not connected, a call to any of its tools asks the user to connect it.
     const connector = this.#connectorFor(call.name)
-    if (request.connects && !connector) return connectedResult(request.connects, this.definitions())
+    if (request.connects && !connector)
+      return connectedResult(request.connects, this.#allDefinitions())
     const offered = this.#find(call.name, call.app) ?? connector
     // What the user approved was a server's tool, so a page tool of that name will not do.
     if (!offered || (approved && !offered.policy)) throw notOffered(request)
@@ -118,7 +123,7 @@ export class Toolbox {
     const { tool, policy } = offered
     const isForView = Boolean(tool.view) || call.app !== undefined
     let calling = tool.call({ ...observer, ...this.#access(policy), args, input, isForView })
-    if (this.#filter && tool.origin) {
+    if (this.#filter && policy && tool.origin) {
       const info = {
         id: call.id,
         server: tool.origin.server,
@@ -158,6 +163,10 @@ export class Toolbox {
   /** Never rejects. */
   async close(): Promise<void> {
     await Promise.all(this.#sources.map((source) => source.close?.()))
+  }
+
+  #allDefinitions(): Tool['definition'][] {
+    return Array.from(this.#offered.values(), ({ tool }) => tool.definition)
   }
 
   #connectorFor(name: string): OfferedTool | undefined {

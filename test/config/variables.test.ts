@@ -51,6 +51,7 @@ test('limits have defaults, which a blank leaves alone, and options win', async 
     steps: 20,
     resultChars: 100_000,
     historyChars: 500_000,
+    toolChars: 60_000,
     discoverySeconds: 5,
     toolIdleSeconds: 60,
     toolSeconds: 600,

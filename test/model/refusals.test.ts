@@ -146,7 +146,7 @@ test('a rejected request with very many tools says how many', async () => {
   failOnce(error(400, { code: 'array_above_max_length' }))
   const tools = Array.from({ length: 129 }, (_, index) => ({ name: `tool${index}` }))
   const { last } = await stack.run({ tools })
-  expect(last.message).toMatch(/129 tools.*128.*tools\.allow/)
+  expect(last.message).toMatch(/129 tools.*128.*fewer page tools/)
 })
 
 describe('a hang-up', () => {

@@ -136,6 +136,7 @@ export class McpSource implements ToolSource {
     return {
       definition,
       origin: { server: this.policy.name, tool: name, title, readOnly },
+      searchable: true,
       prepare: () => void this.#connection.open().catch(ignore),
       call: (invocation) => this.#call(perform, invocation, readOnly),
     }
