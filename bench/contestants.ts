@@ -60,7 +60,10 @@ const backchannel: Contestant = {
   variables: ({ api, jwt, limits, operator }, { jwksUrl, servers }) => ({
     // The peers offer every tool, so none is held back.
     MCP_SERVERS: Object.fromEntries(
-      Object.entries(servers).map(([name, server]) => [name, { ...server, tools: { always: '*' } }]),
+      Object.entries(servers).map(([name, server]) => [
+        name,
+        { ...server, tools: { always: '*' } },
+      ]),
     ),
     MODEL_API: api,
     TOKEN_KEY: CLIENT_KEY,

@@ -24,7 +24,7 @@ const toolsSchema = z.record(
   z
     .string()
     .regex(TOOL_NAME, 'expected up to 64 letters, digits, _ and -, with a letter or _ first')
-    .refine((name) => name !== FIND_TOOLS, 'this name is taken by tool search'),
+    .refine((name) => name !== FIND_TOOLS, `${FIND_TOOLS} is taken by tool search`),
   toolSchema,
 )
 

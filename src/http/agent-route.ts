@@ -53,7 +53,8 @@ export async function runAgent(c: AppContext): Promise<Response> {
     if (meter) waitUntil(within(SETTLE_MS, meter.settled, ignore).then(end))
     else end()
   })
-  const run = startRun(admitted, host, request.messages.toReversed(), deliver)
+  const chat = { newestFirst: request.messages.toReversed(), length: request.messages.length }
+  const run = startRun(admitted, host, chat, deliver)
   const stop = superviseRun(c, run, memory.share())
   return sseResponse(encodeEvents(events), {
     leases: [memory.share()],

@@ -5,7 +5,7 @@ import type { PageContextEntry } from '../config/page-context.ts'
 import { createModel } from '../model/create.ts'
 import { countChatMessages, fitHistory } from '../model/history/fit.ts'
 import { toPromptMessages } from '../model/history/messages.ts'
-import { abridge, readRecent } from '../model/history/recent.ts'
+import { abridge, readRecent, type Chat } from '../model/history/recent.ts'
 import { skippedKinds, withPageContext } from '../model/history/user-parts.ts'
 import type { Model, ModelCall, PromptMessage, ToolDefinition } from '../model/model.ts'
 import type { Message, RunEvent } from '../protocol/events.ts'
@@ -41,8 +41,8 @@ export class Conversation {
   readonly #observer: RunObserver
   readonly #model: Model
 
-  constructor(newestFirst: Iterable<Message>, context: ConversationContext) {
-    const { messages, trimmed } = readRecent(newestFirst, context.limits)
+  constructor(chat: Chat, context: ConversationContext) {
+    const { messages, trimmed } = readRecent(chat, context.limits)
     this.#history = messages
     this.#hasOlderTurns = trimmed
     this.#context = context

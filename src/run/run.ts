@@ -1,5 +1,6 @@
 import { PROTOCOL_VERSION } from '@ag-ui/core'
-import type { LastEvent, Message, RunEvent } from '../protocol/events.ts'
+import type { Chat } from '../model/history/recent.ts'
+import type { LastEvent, RunEvent } from '../protocol/events.ts'
 import { Refusal, RunError } from '../util/errors.ts'
 import { Hooks } from './hooks.ts'
 import type { AdmittedRun, RunHost } from './host.ts'
@@ -37,12 +38,11 @@ export function runCancelled({ threadId, runId }: RunIds): LastEvent {
 /**
  * Starts a run. `deliver` gets `RUN_STARTED` at once, and in the end exactly one last event.
  * Before that, every call to a server that does not wait in a pause has had its result.
- * @param newestFirst The chat so far. Only as much is read as the model can be given.
  */
 export function startRun(
   admitted: AdmittedRun,
   host: RunHost,
-  newestFirst: Iterable<Message>,
+  chat: Chat,
   deliver: (event: RunEvent) => void,
 ): Run {
   const { request } = admitted
@@ -62,7 +62,7 @@ export function startRun(
   }
 
   deliver(runStarted(request))
-  const done = runTurn(admitted, { host, newestFirst, controller, summary, hooks, deliver, report })
+  const done = runTurn(admitted, { host, chat, controller, summary, hooks, deliver, report })
     .then((outcome): LastEvent => ({ type: 'RUN_FINISHED', threadId, runId, outcome }), failed)
     .then((last) => {
       deliver({ ...last, usage: summary.usage && [summary.usage] })

@@ -1,5 +1,6 @@
 import type { RunFinishedOutcome } from '@ag-ui/core'
-import type { Message, RunEvent } from '../protocol/events.ts'
+import type { Chat } from '../model/history/recent.ts'
+import type { RunEvent } from '../protocol/events.ts'
 import { closePause } from '../protocol/open-calls.ts'
 import { scopeOf, scopesDiffer } from '../tools/scope.ts'
 import type { SavedSession } from '../tools/sessions.ts'
@@ -18,7 +19,7 @@ import { ToolRuntime } from './tool-runtime.ts'
 
 export interface TurnContext {
   host: RunHost
-  newestFirst: Iterable<Message>
+  chat: Chat
   controller: AbortController
   summary: RunSummary
   hooks: Hooks
@@ -28,7 +29,7 @@ export interface TurnContext {
 
 /** All that a run does between its first event and its last. */
 export async function runTurn(run: AdmittedRun, context: TurnContext): Promise<RunFinishedOutcome> {
-  const history = new ScopeNotes(context.newestFirst, context.host.config.limits())
+  const history = new ScopeNotes(context.chat.newestFirst, context.host.config.limits())
   const latestScope = history.latestScope()
   const scope = await scopeOf(run.request.metadata, latestScope)
   // An approved call belongs to the turn that paused, even if a new message comes with the answer.
@@ -41,7 +42,7 @@ export async function runTurn(run: AdmittedRun, context: TurnContext): Promise<R
     app: run.appCall?.app ?? pausedApp,
     scope,
     isNewScope: latestScope !== undefined && scopesDiffer(scope, latestScope),
-    newestFirst: history.annotated(scope),
+    chat: { ...context.chat, newestFirst: history.annotated(scope) },
   })
   try {
     return await turn.perform()
@@ -59,7 +60,7 @@ interface Position {
   isNewScope: boolean
   /** If the run only makes a view's call: the view's server. */
   app: string | undefined
-  newestFirst: Iterable<Message>
+  chat: Chat
 }
 
 /** Puts the parts of a run together, passes its events to each, and takes them down again. */
@@ -76,12 +77,12 @@ class Turn {
   constructor(run: AdmittedRun, context: TurnContext, position: Position) {
     const { request, settings } = (this.#run = run)
     const { host, controller, summary, report } = (this.#context = context)
-    const { id: turnId, scope, app, newestFirst } = (this.#position = position)
+    const { id: turnId, scope, app, chat } = (this.#position = position)
     const { threadId, traceparent, pageContext } = request
     const emit = (event: RunEvent) => this.#emit(event)
 
     this.#tools = new ToolRuntime({ ...run, turnId, scope, app }, { ...context, emit })
-    this.#conversation = new Conversation(newestFirst, {
+    this.#conversation = new Conversation(chat, {
       limits: host.config.limits(),
       signal: controller.signal,
       summary,

@@ -76,8 +76,8 @@ export function recordRun(
 
   for (const event of [runStarted(state), ...leading]) log.append(event)
   try {
-    const history = store.messages.newestFirst()
-    if (admitted) run = startRun(admitted, { ...host, beforeWrite }, history, deliver)
+    const chat = { newestFirst: store.messages.newestFirst(), length: store.messages.lastSeq() }
+    if (admitted) run = startRun(admitted, { ...host, beforeWrite }, chat, deliver)
     else resolve(runCancelled(state))
   } catch (error) {
     fail(error)

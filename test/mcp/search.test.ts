@@ -1,5 +1,6 @@
 import * as fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
+import { readLocalTools } from '../../src/config/local-tools.ts'
 import { createRanking } from '../../src/tools/search/ranking.ts'
 import { ROUTES, startStack, steps, userMessage } from '../support/index.ts'
 import { approve, threadOf } from '../thread/threads.ts'
@@ -191,4 +192,9 @@ describe('ranking', () => {
     })
     await fc.assert(property, { seed: 1, numRuns: 300 })
   })
+})
+
+test('a local tool cannot be named find_tools', () => {
+  const tool = { description: '', inputSchema: {}, execute() {} }
+  expect(() => readLocalTools({ find_tools: tool })).toThrow(/find_tools.*taken by tool search/)
 })

@@ -15,7 +15,7 @@ import { answer, toolCall, toolResult } from './wire.ts'
 const FORMATS = { 'chat-completions': chatCompletions, responses, messages }
 
 function fit(history, limits) {
-  const recent = readRecent(history.toReversed(), limits)
+  const recent = readRecent({ newestFirst: history.toReversed(), length: history.length }, limits)
   return fitHistory(toPromptMessages(recent.messages), limits.historyChars)
 }
 
@@ -114,6 +114,25 @@ test('old turns leave room for the results of the latest', () => {
   expect(sizeOf(fitted)).toBeGreaterThan(490_000)
 })
 
+test('a cut takes at most a third more than it must, and leaves the latest turn whole', async () => {
+  const size = fc.integer({ min: 0, max: 2000 })
+  const turns = fc.array(fc.tuple(size, size), { minLength: 1, maxLength: 80, size: 'max' })
+  const limits = readLimits({ historyChars: 30_000 })
+  const property = fc.property(turns, (sizes) => {
+    const history = sizes
+      .flatMap(([asked, result], n) =>
+        turn(n, result).with(0, userMessage(`${n}${'x'.repeat(asked)}`)),
+      )
+      .slice(0, -1)
+    const fitted = fit(history, limits)
+    const most = fitHistory(toPromptMessages(history), limits.historyChars)
+    expect(sizeOf(fitted)).toBeLessThanOrEqual(limits.historyChars)
+    expect(fitted.length).toBeGreaterThanOrEqual((most.length * 2) / 3)
+    expect(fitted.at(-1).calls[0].result.length).toBeGreaterThanOrEqual(sizes.at(-1)[1])
+  })
+  await fc.assert(property, { seed: 1, numRuns: 300 })
+})
+
 test('images beyond bodyBytes become notes, and their turns stay', () => {
   const source = { type: 'data', mimeType: 'image/png', value: 'A'.repeat(600) }
   const history = [1, 2, 3].flatMap(() => [
@@ -134,6 +153,6 @@ test.each([
   function* endless() {
     for (let n = 0; ; n++) for (const item of make(n)) yield (read++, item)
   }
-  expect(readRecent(endless(), readLimits({})).trimmed).toBe(true)
+  expect(readRecent({ newestFirst: endless(), length: 1e6 }, readLimits({})).trimmed).toBe(true)
   expect(read).toBeLessThanOrEqual(most)
 })

@@ -6,11 +6,19 @@ import type { Message } from '../../protocol/events.ts'
 import { head } from '../../util/text.ts'
 import { MEDIA_CHARS } from './fit.ts'
 import { shorten, skippedNote, STUB_CHARS } from './notes.ts'
+import { keptOf, shortenInSteps } from './steps.ts'
 
 /** Old results count for little once shortened, but reading them still takes time. */
 const MAX_READ_PER_HISTORY_CHAR = 20
 /** Messages, parts and calls. Each costs tokens, however little text it holds. */
 const MAX_ITEMS = 5000
+
+/** The messages so far, which are read only as far as the model can be given them. */
+export interface Chat {
+  newestFirst: Iterable<Message>
+  /** Messages that a retry or an edit has replaced may be counted too. */
+  length: number
+}
 
 export interface RecentHistory {
   /** Oldest first, and abridged. */
@@ -20,33 +28,43 @@ export interface RecentHistory {
 }
 
 /**
- * Reads the latest turn, and as many earlier ones as could fit with their results at their
+ * Reads the latest turn, and the earlier ones that could fit with their results at their
  * shortest. It reads no further, so a long thread is never loaded whole.
  */
-export function readRecent(newestFirst: Iterable<Message>, limits: Limits): RecentHistory {
+export function readRecent(chat: Chat, limits: Limits): RecentHistory {
   const tally = new Tally(limits)
   const messages: Message[] = []
-  let inWholeTurns = 0
-  for (const given of newestFirst) {
-    const isEarlier = inWholeTurns > 0
-    const message =
-      given.role === 'tool' ? tally.addResult(given, isEarlier) : tally.add(given, isEarlier)
-    if (isEarlier && tally.isFull) {
-      return { messages: messages.slice(0, inWholeTurns).reverse(), trimmed: true }
-    }
-    messages.push(message)
-    if (message.role === 'user') inWholeTurns = messages.length
+  /** For each turn: the messages and characters from its start to the chat's end. */
+  const turns: { count: number; leastChars: number }[] = []
+
+  function keep(count: number, leastChars: number): RecentHistory {
+    const room = limits.historyChars - leastChars
+    const kept = shortenInSteps(messages.slice(0, count), room, chat.length)
+    return { messages: kept.reverse(), trimmed: count < messages.length }
   }
-  return { messages: messages.reverse(), trimmed: false }
+
+  for (const given of chat.newestFirst) {
+    const isEarlier = turns.length > 0
+    messages.push(
+      given.role === 'tool' ? tally.addResult(given, isEarlier) : tally.add(given, isEarlier),
+    )
+    if (isEarlier && tally.isFull) {
+      const wanted = keptOf(turns.at(-1)!.count, chat.length)
+      const oldest = turns.find(({ count }) => count >= wanted)!
+      return keep(oldest.count, oldest.leastChars)
+    }
+    if (given.role === 'user') turns.push({ count: messages.length, leastChars: tally.leastChars })
+  }
+  return keep(messages.length, tally.leastChars)
 }
 
 /** Counts what has been read, and takes out of earlier turns what could not be sent anyway. */
 class Tally {
+  /** The size of the history with each result at its shortest. */
+  leastChars = 0
   readonly #limits: Limits
   #items = 0
   #readChars = 0
-  /** The size of the history with each result at its shortest. */
-  #leastChars = 0
   #resultChars = 0
   #mediaBytes = 0
 
@@ -57,7 +75,7 @@ class Tally {
   get isFull(): boolean {
     const { historyChars, messages } = this.#limits
     return (
-      this.#leastChars > historyChars ||
+      this.leastChars > historyChars ||
       this.#readChars > historyChars * MAX_READ_PER_HISTORY_CHAR ||
       this.#items > Math.max(messages, MAX_ITEMS)
     )
@@ -68,7 +86,7 @@ class Tally {
     const hasRoom = !isEarlier || this.#resultChars < this.#limits.historyChars
     this.#items++
     this.#readChars += textCharsOf(given) + clientCharsOf(given)
-    this.#leastChars += Math.min(message.content.length, STUB_CHARS)
+    this.leastChars += Math.min(message.content.length, STUB_CHARS)
     this.#resultChars += message.content.length
     return hasRoom ? message : { ...message, content: shorten(message.content, STUB_CHARS) }
   }
@@ -77,7 +95,7 @@ class Tally {
     const chars = textCharsOf(message)
     this.#items += 1 + ((message.role === 'assistant' && message.toolCalls?.length) || 0)
     this.#readChars += chars
-    this.#leastChars += isEarlier && chars > this.#limits.historyChars ? STUB_CHARS : chars
+    this.leastChars += isEarlier && chars > this.#limits.historyChars ? STUB_CHARS : chars
     if (message.role !== 'user' || typeof message.content === 'string') return message
     this.#items += message.content.length
     return { ...message, content: message.content.map((part) => this.#addPart(part, isEarlier)) }
@@ -93,7 +111,7 @@ class Tally {
     this.#mediaBytes += part.source.value.length
     if (!hasRoom()) return note
     const text = textOfFile(part)
-    this.#leastChars += text?.length ?? MEDIA_CHARS
+    this.leastChars += text?.length ?? MEDIA_CHARS
     return text === undefined ? part : { type: 'text', text }
   }
 }
