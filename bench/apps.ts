@@ -1,41 +1,24 @@
-// Measures what MCP Apps cost a chat: `node bench/apps.ts`.
+// Measures what MCP Apps cost a chat.
 import { setTimeout as sleep } from 'node:timers/promises'
 import { gzipSync } from 'node:zlib'
-import { buildWidgetIfStale } from '../scripts/bundle-worker.ts'
-import { startWorker } from '../scripts/local-worker.ts'
-import { serve } from '../scripts/serve.ts'
 import { resources, tools } from '../test/apps/view.ts'
-import { launchBrowser } from '../test/support/browser.ts'
 import { startMcpServer } from '../test/support/mcp.ts'
 import { startModel, steps } from '../test/support/model.ts'
+import { startSite } from './site.ts'
 
 const VIEWS = 50
 const HTML_DELAY_MS = 2000
 
-buildWidgetIfStale()
 const model = await startModel()
 const crm = await startMcpServer({
   tools,
   resources,
   fault: ({ body }) => body?.method === 'resources/read' && sleep(HTML_DELAY_MS),
 })
-const vars = {
-  AUTH: 'none',
-  ALLOWED_ORIGINS: '*',
-  MODEL: 'scripted',
-  MODEL_BASE_URL: model.url,
-  MCP_SERVERS: { crm: { url: crm.url, apps: true } },
-}
-const worker = await startWorker({ vars, rateLimit: false, onLog() {} })
-const site = await serve((_, response) => {
-  response.setHeader('content-type', 'text/html; charset=utf-8')
-  response.end(`<!doctype html><script src="${worker.url}/widget.js"></script>
-    <backchannel-chat id="chat"></backchannel-chat>`)
-})
-const browser = await launchBrowser()
+const site = await startSite(model.url, { MCP_SERVERS: { crm: { url: crm.url, apps: true } } })
 
 try {
-  const page = await browser.newPage()
+  const page = await site.browser.newPage()
   let appBytes = 0
   page.on('response', async (response) => {
     if (!/\/widget\/(app|bridge)/i.test(response.url())) return
@@ -63,5 +46,5 @@ try {
     `${VIEWS} views: ${running} running, ${crm.reads.length} read of the HTML; ${loaded()}`,
   )
 } finally {
-  await Promise.all([browser, site, worker, model, crm].map((part) => part.close()))
+  await Promise.all([site, model, crm].map((part) => part.close()))
 }

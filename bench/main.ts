@@ -4,7 +4,7 @@ import { cpus } from 'node:os'
 import { join } from 'node:path'
 import type { Name } from './contestants.ts'
 import { measure } from './measure.ts'
-import { readOptions } from './options.ts'
+import { readOptions, SCRIPTS } from './options.ts'
 import { profile } from './profile.ts'
 import { printHeading, printRow } from './report.ts'
 import { HEADLINE_ROWS, OTHER_ROWS, type Row } from './rows.ts'
@@ -52,7 +52,7 @@ installPeers()
 console.log(`Medians on ${cpus().length} × ${cpus()[0]?.model}. Lower is better.`)
 await runSection('Against the peers', HEADLINE_ROWS)
 await runSection('Other timings', OTHER_ROWS)
-for (const script of ['widget', 'tenant'].filter((name) => options.rows.includes(name))) {
+for (const script of SCRIPTS.filter((name) => options.rows.includes(name))) {
   console.log()
   const { status } = spawnSync(process.execPath, [here(`${script}.ts`)], { stdio: 'inherit' })
   if (status !== 0) process.exitCode = 1

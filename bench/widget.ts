@@ -1,12 +1,9 @@
 // Measures the widget's scripts, and the main thread while long answers arrive in a long chat.
 import { gzipSync } from 'node:zlib'
-import type { Browser, Page } from 'playwright-core'
-import { buildWidgetIfStale } from '../scripts/bundle-worker.ts'
-import { startWorker } from '../scripts/local-worker.ts'
-import { serve } from '../scripts/serve.ts'
-import { launchBrowser } from '../test/support/browser.ts'
+import type { Page } from 'playwright-core'
 import { createClient } from '../test/support/client.ts'
 import { startModel } from '../test/support/model.ts'
+import { startSite } from './site.ts'
 
 const MESSAGES = 500
 const ANSWER_CHARS = 20_000
@@ -45,19 +42,11 @@ const HUGE_BLOCKS: Record<string, (length: number) => string> = {
   'paragraph of math': (length) => fill('So \\(x_1^2 + \\frac{a}{b}\\) holds. ', length),
 }
 
-buildWidgetIfStale()
 const model = await startModel(() => SECTION)
-const vars = { AUTH: 'none', ALLOWED_ORIGINS: '*', MODEL: 'scripted', MODEL_BASE_URL: model.url }
-const worker = await startWorker({ vars, rateLimit: false, onLog() {} })
-const site = await serve((_, response) => {
-  response.setHeader('content-type', 'text/html; charset=utf-8')
-  response.end(`<!doctype html><script src="${worker.url}/widget.js"></script>
-    <backchannel-chat id="chat"></backchannel-chat>`)
-})
-const browser = await launchBrowser()
+const site = await startSite(model.url)
 
 try {
-  const page = await browser.newPage()
+  const page = await site.browser.newPage()
   page.on('response', async (response) => {
     const path = new URL(response.url()).pathname
     if (!path.startsWith('/widget')) return
@@ -67,7 +56,7 @@ try {
   })
   await page.goto(site.url)
   await fillThread(page)
-  await measure(browser, `Opening a chat of ${MESSAGES} messages`, async () => {
+  await measure(`Opening a chat of ${MESSAGES} messages`, async () => {
     await page.evaluate(`chat.initialize({ threadId: 'long' })`)
     await page.waitForFunction(
       `chat.shadowRoot.querySelectorAll('.bc-user').length === ${MESSAGES / 2}`,
@@ -96,7 +85,7 @@ try {
     }
   }
 } finally {
-  await Promise.all([browser, site, worker, model].map((part) => part.close()))
+  await Promise.all([site, model].map((part) => part.close()))
 }
 
 function drawn(page: Page) {
@@ -113,7 +102,7 @@ async function measureAnswer(
   reply: string | ReturnType<typeof inPieces> = answer,
 ) {
   model.script = () => reply
-  await measure(browser, `${answer.length} characters, ${title}`, async () => {
+  await measure(`${answer.length} characters, ${title}`, async () => {
     await page.evaluate(`chat.send('Go on')`)
     await drawn(page)
     // The last frame is still to be painted.
@@ -127,7 +116,7 @@ async function measureAnswer(
 async function fillThread(page: Page) {
   await page.evaluate('chat.service.listChats()')
   const key = await page.evaluate<string>('Object.values(localStorage)[0]')
-  const client = createClient(worker.url, { 'x-client-key': key })
+  const client = createClient(site.workerUrl, { 'x-client-key': key })
   for (let turn = 0; turn < MESSAGES / 2; turn++) {
     await (await client.post({ route: 'threads', threadId: 'long' })).text()
   }
@@ -143,10 +132,10 @@ interface TraceEvent {
   args?: { name?: string }
 }
 
-async function measure(tracer: Browser, title: string, action: () => Promise<unknown>) {
-  await tracer.startTracing(undefined, { categories: ['toplevel'] })
+async function measure(title: string, action: () => Promise<unknown>) {
+  await site.browser.startTracing(undefined, { categories: ['toplevel'] })
   await action()
-  const events: TraceEvent[] = JSON.parse(String(await tracer.stopTracing())).traceEvents
+  const events: TraceEvent[] = JSON.parse(String(await site.browser.stopTracing())).traceEvents
   const mainThreads = events.filter(({ args }) => args?.name === 'CrRendererMain')
   const tasks = events.filter(
     ({ name, pid, tid }) =>

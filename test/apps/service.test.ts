@@ -1,12 +1,14 @@
 import { expect, test } from 'vitest'
 import { encodeMetadata } from '../../src/metadata/index.ts'
 import { ROUTES, startStack, steps } from '../support/index.ts'
-import { approve, threadOf } from '../thread/threads.ts'
+import { storageFolder } from '../thread/storage.ts'
+import { approve, endlessTool, threadOf } from '../thread/threads.ts'
 import { resources, settings, tools, VIEW } from './view.ts'
 
 const stack = await startStack({
   entry: new URL('hooks.worker.ts', import.meta.url),
   vars: { AUTH: undefined },
+  persist: storageFolder(),
   servers: {
     crm: { tools, resources, settings },
     old: { kind: 'legacy-sessions', tools, resources, settings },
@@ -212,4 +214,24 @@ test("a view's calls stay in the thread's legacy session", async () => {
   await call('refresh')
   await call('refresh')
   expect(old.calls.map(({ sessionId }) => sessionId)).toEqual(Array(3).fill(old.calls[0].sessionId))
+})
+
+test("a view's pause outlasts a restart, and a write that one cuts off is recorded and not repeated", async () => {
+  crm.tools = { ...tools, resolve: { ...tools.resolve, ...endlessTool } }
+  const { thread, run, interrupt } = await show()
+  await run('resolve')
+  await stack.restart()
+
+  const answer = { messages: [], resume: approve(await interrupt()), metadata }
+  await thread.open(answer)
+  await expect.poll(() => crm.calls).toHaveLength(2)
+  await stack.restart()
+
+  expect((await thread.refusal(answer)).code).toBe('unknown_interrupt')
+  expect((await thread.run({ prompt: 'Did it work?', metadata })).text).toBe('Fine.')
+  expect((await thread.stored()).slice(-4, -2)).toMatchObject([
+    { toolCalls: [{ metadata: { tool: 'resolve', fromApp: true } }] },
+    { role: 'tool', metadata: { error: 'tool_interrupted' } },
+  ])
+  expect(crm.calls).toHaveLength(2)
 })
