@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest'
 import { ROUTES, startStack, steps } from '../support/index.ts'
+import { logLineOf } from './provider.ts'
 
 const KEY = 'sk-never-shown'
 const stack = await startStack({
@@ -166,7 +167,7 @@ describe('a hang-up', () => {
     const stream = await stack.open({ runId: 'waiting' })
     await expect.poll(() => model.requests[0]?.state).toBe('done')
     await stream.hangUp()
-    await expect.poll(() => stack.logs.find((line) => /waiting/.test(line))).toContain('cancelled')
+    expect(Object.values(await logLineOf(stack, 'waiting'))).toContain('cancelled')
     expect(model.requests).toHaveLength(1)
   })
 })
