@@ -1,5 +1,6 @@
 // Times the export and the erasure of a whole tenant, and of one a tenth of its size.
 import assert from 'node:assert/strict'
+import { setTimeout as sleep } from 'node:timers/promises'
 import { SignJWT } from 'jose'
 import { serve } from '../scripts/serve.ts'
 import { inGroups } from '../src/util/groups.ts'
@@ -9,6 +10,8 @@ import { times } from './workload.ts'
 
 const USERS = 1000
 const THREADS_A_USER = 5
+/** workerd evicts idle objects after 10 s. Sooner, only the small tenant would be in memory. */
+const EVICTION_MS = 12_000
 const SECRET = crypto.randomUUID()
 const ADMIN_KEY = crypto.randomUUID()
 
@@ -39,6 +42,7 @@ async function measure(users: number, modelUrl: string) {
   }
 
   async function timed(method: string, route: string) {
+    await sleep(EVICTION_MS)
     const start = performance.now()
     const headers = { authorization: `Bearer ${ADMIN_KEY}` }
     const reply = await fetch(`${workerd.url}/admin/${route}?tenant=north`, { method, headers })

@@ -46,7 +46,7 @@ export function toContext(metadata: Record<string, unknown>) {
 export function createClient(url: string, defaultHeaders: HeaderValues = {}) {
   function request(
     path: string,
-    init: Omit<RequestInit, 'headers'> & { headers?: HeaderValues } = {},
+    init: Omit<RequestInit, 'headers'> & { headers?: HeaderValues; duplex?: 'half' } = {},
   ) {
     const headers = new Headers()
     const given = { 'x-client-key': 'k'.repeat(22), ...defaultHeaders, ...init.headers }
