@@ -1,5 +1,6 @@
 import { Hono } from 'hono'
 import * as z from 'zod'
+import { MAX_COMMENT_CHARS, MAX_TITLE_CHARS } from '../protocol/thread-fields.ts'
 import { callObject } from '../storage/bindings.ts'
 import {
   askThread,
@@ -19,8 +20,6 @@ import { check, readAppRequest, readRunRequest } from './input.ts'
 import { limitRate, networkOf } from './rate-limit.ts'
 import { subjectOf } from './subject.ts'
 
-const MAX_TITLE_CHARS = 200
-const MAX_COMMENT_CHARS = 4000
 /** Of a body that holds a title or a comment. */
 const SMALL_BODY_BYTES = 64 * 1024
 

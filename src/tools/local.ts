@@ -3,12 +3,11 @@ import { unlessAborted } from '../util/async.ts'
 import { CallError, ToolError } from '../util/errors.ts'
 import { parseExactJson, toPlainJson } from '../util/exact-json.ts'
 import { faultIn } from './form-schema.ts'
+import { LOCAL_SERVER } from './names.ts'
 import type { Policy } from './policy.ts'
 import type { CallOutcome, Invocation, ToolSource } from './source.ts'
 
-/** The name that stands where an MCP tool has its server's. */
-const SERVER = 'local'
-const POLICY: Policy = { name: SERVER, tools: {}, metadata: {}, approval: 'writes' }
+const POLICY: Policy = { name: LOCAL_SERVER, tools: {}, metadata: {}, approval: 'writes' }
 
 /** The tools of the `tools` option, which run in the Worker. */
 export function localSource(tools: Record<string, LocalTool>, toolSeconds: number): ToolSource {
@@ -17,7 +16,7 @@ export function localSource(tools: Record<string, LocalTool>, toolSeconds: numbe
     list: async () =>
       Object.entries(tools).map(([name, tool]) => ({
         definition: { name, description: tool.description, inputSchema: tool.inputSchema },
-        origin: { server: SERVER, tool: name, readOnly: tool.readOnly === true },
+        origin: { server: LOCAL_SERVER, tool: name, readOnly: tool.readOnly === true },
         call: (invocation) => callLocal(tool, invocation, toolSeconds),
       })),
   }

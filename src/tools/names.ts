@@ -3,6 +3,8 @@ import { fnv1a, legalToolName, TOOL_NAME } from '../util/text.ts'
 
 /** Stands between a server's name and a tool's. */
 export const SEPARATOR = '__'
+/** For a tool that runs in the Worker, what stands where an MCP tool has its server's name. */
+export const LOCAL_SERVER = 'local'
 /** A name has at most 64 characters. These leave room for a hash, and for the tool's own name. */
 const MAX_CHARS = { readable: 55, server: 24 }
 

@@ -2,6 +2,7 @@
 import type { Message } from '../../protocol/events.ts'
 import { CallError } from '../../util/errors.ts'
 import { FIND_TOOLS } from '../../protocol/tools.ts'
+import { LOCAL_SERVER } from '../names.ts'
 import type { Policy } from '../policy.ts'
 import type { Tool } from '../source.ts'
 import { createRanking } from './ranking.ts'
@@ -30,7 +31,7 @@ export function findTools(tools: Tool[]): Tool {
   let rank: ReturnType<typeof createRanking> | undefined
   return {
     definition: DEFINITION,
-    origin: { server: 'local', tool: FIND_TOOLS, readOnly: true },
+    origin: { server: LOCAL_SERVER, tool: FIND_TOOLS, readOnly: true },
     async call({ args: { query } }) {
       if (typeof query !== 'string')
         throw new CallError('invalid_arguments', 'The query must be a string. Try again.')

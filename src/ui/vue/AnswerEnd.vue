@@ -2,6 +2,7 @@
 import { computed } from 'vue'
 import type { Rating } from '../../client/types.ts'
 import type { Message } from '../../protocol/events.ts'
+import { MAX_COMMENT_CHARS } from '../../protocol/thread-fields.ts'
 import { useAttempt } from './attempt.ts'
 import { hostOf } from './content.ts'
 import { useWidget } from './context.ts'
@@ -11,7 +12,6 @@ import { useEntry } from './form-memory.ts'
 import IconButton from './IconButton.vue'
 import InlineEditor from './InlineEditor.vue'
 
-const MAX_COMMENT_CHARS = 4000
 const THUMBS = [
   ['up', 'thumbUp', 'goodAnswer'],
   ['down', 'thumbDown', 'badAnswer'],

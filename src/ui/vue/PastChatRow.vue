@@ -1,6 +1,7 @@
 <script setup lang="ts">
 import { computed, shallowRef } from 'vue'
 import type { PastChat } from '../../client/types.ts'
+import { MAX_TITLE_CHARS } from '../../protocol/thread-fields.ts'
 import { fill, formatTime } from '../strings.ts'
 import { useAttempt } from './attempt.ts'
 import { useWidget } from './context.ts'
@@ -8,8 +9,6 @@ import ErrorNote from './ErrorNote.vue'
 import IconButton from './IconButton.vue'
 import { Icon } from './icons.ts'
 import InlineEditor from './InlineEditor.vue'
-
-const MAX_TITLE_CHARS = 200
 
 const props = defineProps<{ thread: PastChat }>()
 /** `change` carries nothing for a chat that was deleted. */
