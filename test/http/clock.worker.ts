@@ -1,17 +1,5 @@
 import app from '../../src/worker.ts'
+import { withClock } from './clock.ts'
 
-const now = Date.now
-let aheadMs = 0
-// Locally the Durable Objects share this isolate, and so this clock. Their alarms keep real time.
-Date.now = () => now() + aheadMs
-
-/** The service, with `/clock?ahead=<ms>` to move its clock. */
-export default {
-  fetch(request, env, ctx) {
-    const { pathname, searchParams } = new URL(request.url)
-    if (pathname !== '/clock') return app.fetch(request, env, ctx)
-    aheadMs = Number(searchParams.get('ahead'))
-    return new Response(null, { status: 204 })
-  },
-}
+export default withClock(app)
 export const { Thread, ThreadList, Pauses } = app

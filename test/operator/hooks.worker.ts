@@ -1,8 +1,5 @@
 import { createApp, RunRefusal } from '../../src/index.ts'
-
-const now = Date.now
-let aheadMs = 0
-Date.now = () => now() + aheadMs
+import { withClock } from '../http/clock.ts'
 
 /** Logs a hook's call, for a test to read. */
 const log =
@@ -33,12 +30,4 @@ const app = createApp<{ SLOW?: Fetcher }>({
 
 export const { Thread, ThreadList, Pauses } = app
 
-/** The service with all its hooks, and `/clock?ahead=<ms>` to move its clock. */
-export default {
-  fetch(request, env, ctx) {
-    const { pathname, searchParams } = new URL(request.url)
-    if (pathname !== '/clock') return app.fetch(request, env, ctx)
-    aheadMs = Number(searchParams.get('ahead'))
-    return new Response(null, { status: 204 })
-  },
-}
+export default withClock(app)
