@@ -3,7 +3,17 @@ import { expect, test } from 'vitest'
 import { steps } from '../support/index.ts'
 import { heldReply } from '../widget/support.ts'
 import { LANGUAGES, REPORT } from './answers.ts'
-import { ask, button, drawn, expectAccessible, say, shows, startSite, transcript } from './site.ts'
+import {
+  ask,
+  button,
+  drawn,
+  expectAccessible,
+  say,
+  shows,
+  startSite,
+  takeTurn,
+  transcript,
+} from './site.ts'
 
 const { stack, visit, newPage, address } = await startSite()
 const { model } = stack
@@ -34,10 +44,10 @@ test('a rich answer is readable at 360 px, under a strict policy', async () => {
   model.script = steps(REPORT)
   const page = await visit({}, PHONE)
   await ask(page, 'Hello')
+  await expect.poll(() => page.locator('math').count()).toBe(4)
   const text = await transcript(page)
   expect(text).toContain('12*250 + 3*400 = 4,200, so the price moves from $5 to $10')
   expect(text).not.toMatch(/\\|\[[!^]|\$\$/)
-  expect(await page.locator('math').count()).toBe(4)
   const [above, below] = await Promise.all(
     [0, 1].map((index) => page.locator('mfrac > *').nth(index).boundingBox()),
   )
@@ -105,7 +115,8 @@ test('TeX cannot link, load, style or stall the page, and what is faulty shows a
   model.script = steps([...refused, ...typeset].map((tex) => `$$\n${tex}\n$$`).join('\n\n'))
   const page = await visit()
   await ask(page, 'Hello')
-  expect(await page.locator('.bc-math code').allTextContents()).toEqual(refused)
+  await expect.poll(() => page.locator('.bc-math code').allTextContents()).toEqual(refused)
+  await drawn(page)
   expect(await page.locator('math').last().textContent()).toBe('20%×50')
   expect(await page.locator('.bc-math :is([id], [href], img)').count()).toBe(0)
 })
@@ -120,7 +131,7 @@ test.each([
     model.script = () => text
     const page = await visit()
     await page.route(`**/widget/${name}-*`, (route) => route.abort())
-    await ask(page, 'One')
+    await takeTurn(page, 'One')
     await shows(page, plain)
     expect(await page.locator(rich).count()).toBe(0)
     await page.unrouteAll()

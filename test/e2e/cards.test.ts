@@ -1,6 +1,15 @@
 import { expect, test } from 'vitest'
 import { steps } from '../support/index.ts'
-import { ask, button, expectAccessible, say, shows, startSite, transcript } from './site.ts'
+import {
+  ask,
+  button,
+  expectAccessible,
+  imageWidths,
+  say,
+  shows,
+  startSite,
+  transcript,
+} from './site.ts'
 
 const PIXEL =
   'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg=='
@@ -139,7 +148,7 @@ test("a stored chat's picture is fetched when it scrolls into view, and again af
   await page.getByRole('log').evaluate((box) => box.scrollTo(0, 0))
   await shows(page, 'could not be loaded')
   await button(page, 'Try again').first().click()
-  await expect.poll(() => page.getByRole('img').evaluate((image) => image.naturalWidth)).toBe(1)
+  await expect.poll(() => imageWidths(page)).toEqual([1])
 })
 
 test.each([

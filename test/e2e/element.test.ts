@@ -3,7 +3,18 @@ import { describe, expect, test } from 'vitest'
 import { PLAIN_HTTP_HOST } from '../support/browser.ts'
 import { steps } from '../support/index.ts'
 import { heldReply } from '../widget/support.ts'
-import { ask, button, expectAccessible, field, say, shows, startSite, transcript } from './site.ts'
+import {
+  ask,
+  button,
+  drawn,
+  expectAccessible,
+  field,
+  imageWidths,
+  say,
+  shows,
+  startSite,
+  transcript,
+} from './site.ts'
 
 const PIXEL =
   'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg=='
@@ -26,6 +37,9 @@ test('a turn shows reasoning, tool cards and Markdown, and carries the metadata'
   model.script = steps([{ reasoning: 'Let me see.' }, ...calls], ANSWER)
   const page = await visit({ options: { scope: 'secret-7', metadata: { mcp__id: 'secret-7' } } })
   await ask(page, 'Hello')
+  // A picture is fetched only once it is in view.
+  await page.getByText('Chart').evaluate((card) => card.scrollIntoView())
+  await expect.poll(() => imageWidths(page)).toEqual([1])
   expect(await transcript(page)).toMatch(/Lookup\s+Done\s+Chart\s+Done\s+Broken\s+Failed/)
   expect(await transcript(page)).not.toContain('Let me see.')
   await page.getByText('Reasoning').click()
@@ -33,7 +47,6 @@ test('a turn shows reasoning, tool cards and Markdown, and carries the metadata'
   await shows(page, 'Let me see.')
   await shows(page, 'No luck')
   expect(await page.getByRole('cell').allInnerTexts()).toEqual(['1', '2'])
-  expect(await page.getByRole('img').evaluate((image) => image.naturalWidth)).toBe(1)
   expect(crm.calls.map(({ metadata }) => metadata.id)).toEqual(Array(3).fill('secret-7'))
   expect(await page.evaluate('JSON.stringify([localStorage, sessionStorage])')).not.toContain(
     'secret',
@@ -102,7 +115,7 @@ test('it works on plain HTTP with storage blocked, copying included', async () =
   await button(page, 'Copy').first().click()
   await button(page, 'Copied').waitFor()
   await field(page).press('ControlOrMeta+V')
-  expect(await field(page).inputValue()).toBe('let x = 1')
+  await expect.poll(() => field(page).inputValue()).toBe('let x = 1')
   await ask(page, 'Two')
   expect(model.requests[1].raw).toContain('One')
 })
@@ -143,8 +156,7 @@ test('images are attached, shrunk if large, and refused if unreadable', async ()
     { image_url: { url: `data:image/png;base64,${PIXEL}` } },
     { image_url: { url: expect.stringMatching(/^data:image\/jpeg/) } },
   ])
-  const widths = await page.getByRole('img').evaluateAll((all) => all.map((i) => i.naturalWidth))
-  expect(widths).toEqual([1, 2000])
+  await expect.poll(() => imageWidths(page)).toEqual([1, 2000])
 })
 
 test('scrolling follows the answer until the reader scrolls up', async () => {
@@ -156,12 +168,13 @@ test('scrolling follows the answer until the reader scrolls up', async () => {
   const distanceToEnd = () =>
     log.evaluate((box) => box.scrollHeight - box.scrollTop - box.clientHeight)
   await say(page, 'Go')
-  await shows(page, 'Middle')
+  await page.getByRole('paragraph').getByText('Middle').waitFor()
   await expect.poll(distanceToEnd).toBeLessThan(2)
   await log.evaluate((box) => box.scrollTo(0, 100))
   await button(page, 'Jump to latest').waitFor()
   reply.finish()
   await button(page, 'Try again').waitFor()
+  await drawn(page)
   expect(await log.evaluate((box) => box.scrollTop)).toBe(100)
   await button(page, 'Jump to latest').click()
   await expect.poll(distanceToEnd).toBeLessThan(2)
@@ -176,6 +189,7 @@ test('the launcher works by keyboard alone at 360 px, in the words it is given',
   await expect.poll(focused).toBe('Message')
   for (const key of ['Shift+Tab', 'Shift+Tab', 'Enter']) await page.keyboard.press(key)
   await button(page, 'Try again').waitFor()
+  await drawn(page)
   expect(model.requests[0].prompt).toBe('Was nun?')
   await expect.poll(focused).toBe('Message')
   expect(await page.getByRole('log').evaluate((box) => box.scrollWidth)).toBeLessThanOrEqual(360)

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest'
 import { steps } from '../support/index.ts'
 import { heldReply } from '../widget/support.ts'
-import { ask, button, field, say, shows, startSite, transcript } from './site.ts'
+import { ask, button, field, imageWidths, say, shows, startSite, transcript } from './site.ts'
 
 const requestedSchema = {
   type: 'object',
@@ -34,7 +34,7 @@ test('an image from the clipboard is attached', async () => {
     await navigator.clipboard.write([item])
   })
   await field(page).press('ControlOrMeta+V')
-  await expect.poll(() => page.getByRole('img').evaluate((image) => image.naturalWidth)).toBe(30)
+  await expect.poll(() => imageWidths(page)).toEqual([30])
   await button(page, 'Send').click()
   await shows(page, 'Done.')
   expect(model.requests[0].raw).toContain('data:image/png;base64,')

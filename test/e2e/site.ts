@@ -85,15 +85,30 @@ export async function say(page: Page, text: string) {
   await field(page).press('Enter')
 }
 
-/** Waits until every answer is drawn, with its math and its highlighting. */
+/** The widths of the pictures, which are 0 until decoded. Poll it. */
+export const imageWidths = (page: Page) =>
+  page.getByRole('img').evaluateAll((all) => all.map((image) => image.naturalWidth))
+
+/**
+ * Waits until every answer is drawn as Markdown, and not as the plain text that stands in while
+ * that code is slow to come. Math, highlighting, pictures and views come later still.
+ */
 export const drawn = (page: Page) =>
-  page.locator('.bc [aria-busy=true]').first().waitFor({ state: 'detached' })
+  page
+    .locator('.bc :is([aria-busy=true], div.bc-plain:not(.bc-bubble))')
+    .first()
+    .waitFor({ state: 'detached' })
 
 /** Says something, and waits for the turn to end. */
-export async function ask(page: Page, text: string) {
+export async function takeTurn(page: Page, text: string) {
   await say(page, text)
   await page.locator('.bc-bubble', { hasText: text }).waitFor()
   await button(page, 'Try again').waitFor()
+}
+
+/** Takes a turn, and waits for its answer to be drawn. */
+export async function ask(page: Page, text: string) {
+  await takeTurn(page, text)
   await drawn(page)
 }
 
