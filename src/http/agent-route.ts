@@ -1,7 +1,7 @@
 import { toServerSentEventsResponse, type StreamChunk } from '@tanstack/ai'
 import { isLastEvent, type RunEvent } from '../protocol/events.ts'
 import { applyBeforeRun } from '../run/before-run.ts'
-import { reportError } from '../run/report.ts'
+import { reporter } from '../run/report.ts'
 import { nothingToRun } from '../run/resume.ts'
 import { admitRun, startRun, type Run } from '../run/run.ts'
 import { runFootprint } from '../storage/footprint.ts'
@@ -29,7 +29,7 @@ export async function runAgent(c: AppContext): Promise<Response> {
   // The history was paid for as it was read.
   if (!memory.take(runFootprint(posted, { text: 0, media: 0 }, config.limits()))) throw busy()
   const waitUntil = (work: Promise<unknown>) => c.executionCtx.waitUntil(work)
-  const report = (error: unknown) => waitUntil(reportError(error, config, { threadId, runId }))
+  const report = reporter(config, c.executionCtx, { threadId, runId })
   const [messages, meter] = await Promise.all([
     applyBeforeRun({ config, waitUntil }, posted, posted.messages),
     openMeter(config, { user, network: networkOf(c) }, report),

@@ -1,7 +1,7 @@
 import { Hono } from 'hono'
 import type { ServerConfig } from '../config/servers.ts'
 import type { ConnectionStatus, ConnectionTicket } from '../protocol/connections.ts'
-import { reportError } from '../run/report.ts'
+import { reporter } from '../run/report.ts'
 import {
   callConnections,
   connectionsNameOf,
@@ -64,7 +64,7 @@ async function begin(c: AppContext): Promise<ConnectionTicket> {
 }
 
 function cannotConnect(c: AppContext, { name }: ServerConfig, error: unknown): Refusal {
-  c.executionCtx.waitUntil(reportError(error, c.var.config))
+  reporter(c.var.config, c.executionCtx)(error)
   // Any other message may quote the issuer. The name is all that a Durable Object's error keeps.
   const isOurs = error instanceof Error && error.name === 'OAuthSetupError'
   const problem = isOurs ? error.message : 'it does not describe its sign-in as MCP requires'

@@ -6,7 +6,7 @@ import { Hono } from 'hono'
 import { deleteCookie, getCookie, setCookie } from 'hono/cookie'
 import { readTokenKey } from '../config/oauth.ts'
 import type { ConnectionTicket } from '../protocol/connections.ts'
-import { reportError } from '../run/report.ts'
+import { reporter } from '../run/report.ts'
 import { register } from '../storage/accounts.ts'
 import { callConnections, eraseConnections } from '../storage/connection-store.ts'
 import type { Subject } from '../storage/objects.ts'
@@ -78,7 +78,7 @@ async function callback(c: AppContext): Promise<Response> {
   deleteCookie(c, cookieName(state), options)
 
   const outcome = await finish(c, attempt, { code, iss, error }).catch((failure: unknown) => {
-    c.executionCtx.waitUntil(reportError(failure, c.var.config))
+    reporter(c.var.config, c.executionCtx)(failure)
     return 'failed' as const
   })
   return outcomePage(c, outcome, attempt.server)

@@ -1,4 +1,4 @@
-import { reportError } from '../run/report.ts'
+import { reporter } from '../run/report.ts'
 import { serverStatuses } from '../tools/mcp/status.ts'
 import { connectionsOf } from './connection-routes.ts'
 import type { AppContext } from './context.ts'
@@ -18,7 +18,7 @@ export async function showStatus(c: AppContext): Promise<Response> {
       limits: config.limits(),
       signal: c.req.raw.signal,
       waitUntil: (work) => c.executionCtx.waitUntil(work),
-      report: (error) => c.executionCtx.waitUntil(reportError(error, config)),
+      report: reporter(config, c.executionCtx),
     },
   )
   const status = { servers, rateLimit: Boolean(rateLimiterOf(c)) }

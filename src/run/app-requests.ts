@@ -10,7 +10,7 @@ import { applyBeforeRun } from './before-run.ts'
 import type { CallOfApp } from './calls.ts'
 import { Hooks } from './hooks.ts'
 import type { PausedCall } from './pause.ts'
-import { reportError } from './report.ts'
+import { reporter } from './report.ts'
 import type { CallerRequest } from './request.ts'
 import { RunSummary } from './summary.ts'
 import { ToolRuntime, type ToolHost, type ToolJob } from './tool-runtime.ts'
@@ -70,8 +70,7 @@ async function prepare(job: Pick<ToolJob, 'request' | 'app' | 'turnId'>, host: T
   const settings = await host.config.settingsFor(request.user)
   const controller = new AbortController()
   const results: ToolResultEvent[] = []
-  const report = (error: unknown) =>
-    host.waitUntil(reportError(error, host.config, { threadId, runId }))
+  const report = reporter(host.config, host, { threadId, runId })
   function emit(event: RunEvent) {
     tools.observe(event)
     if (event.type === 'TOOL_CALL_RESULT') results.push(event)

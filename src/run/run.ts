@@ -7,7 +7,7 @@ import type { AdmittedRun, RunHost } from './host.ts'
 import type { RunRequest } from './request.ts'
 import { claimAnswers } from './resume.ts'
 import { RunSummary } from './summary.ts'
-import { reportError } from './report.ts'
+import { reporter } from './report.ts'
 import { runTurn } from './turn.ts'
 
 export type { AdmittedRun, RunHost }
@@ -50,8 +50,7 @@ export function startRun(
   const controller = new AbortController()
   const summary = new RunSummary()
   const hooks = new Hooks(host, request)
-  const report = (error: unknown) =>
-    host.waitUntil(reportError(error, host.config, { threadId, runId }))
+  const report = reporter(host.config, host, { threadId, runId })
 
   function failed(thrown: unknown): LastEvent {
     const { aborted, reason } = controller.signal
