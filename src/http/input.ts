@@ -60,8 +60,19 @@ export async function readRunRequest(c: AppContext): Promise<RunRequest> {
 /** Reads the body of an app's request, which has metadata in `context` as that of a run does. */
 export async function readAppRequest<T>(c: AppContext, schema: z.ZodType<T>) {
   const body = await readBody(c.req.raw, c.var.config.limits(), c.var.memory)
-  const caller = { ...callerFields(c, readMetadata(body.context)), runId: crypto.randomUUID() }
-  return { caller, input: check(schema, body, 'invalid_body') }
+  return { caller: callerOutsideRun(c, body.context), input: check(schema, body, 'invalid_body') }
+}
+
+/** Reads the body of a warm-up: metadata in `context`, or no body at all. */
+export async function readWarmRequest(c: AppContext) {
+  const { raw } = c.req
+  const hasBody = raw.body !== null && raw.headers.get('Content-Length') !== '0'
+  const body = hasBody ? await readBody(raw, c.var.config.limits(), c.var.memory) : {}
+  return callerOutsideRun(c, body.context)
+}
+
+function callerOutsideRun(c: AppContext, context: unknown): Omit<CallerRequest, 'threadId'> {
+  return { ...callerFields(c, readMetadata(context)), runId: crypto.randomUUID() }
 }
 
 function callerFields(c: AppContext, fields: Metadata): Omit<CallerRequest, 'threadId' | 'runId'> {

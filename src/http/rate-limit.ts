@@ -14,6 +14,7 @@ const RETRY_AFTER_SECONDS = '60'
 const COUNTERS = {
   runs: 1,
   'status checks': 1,
+  'warm-ups': 1,
   reads: 2,
   stops: 2,
   'media reads': 10,

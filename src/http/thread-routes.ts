@@ -16,7 +16,7 @@ import type { AppContext, AppEnv } from './context.ts'
 import { leaseMemory } from './guards.ts'
 import { threadOwnerOf } from './identity.ts'
 import { appCallSchema } from './input-schema.ts'
-import { check, readAppRequest, readRunRequest } from './input.ts'
+import { check, readAppRequest, readRunRequest, readWarmRequest } from './input.ts'
 import { limitRate, networkOf } from './rate-limit.ts'
 import { subjectOf } from './subject.ts'
 
@@ -61,6 +61,10 @@ const feedbackBody = z.object({
 export const threadRoutes = new Hono<AppEnv>()
   .get('/', limitRate('reads'), listThreads)
   .post('/:id/runs', limitRate('runs'), leaseMemory, postRun)
+  .post('/:id/warm', limitRate('warm-ups'), leaseMemory, async (c) => {
+    const request = { ...(await readWarmRequest(c)), threadId: c.req.param('id') }
+    return forward(c, { do: 'warm', request, network: networkOf(c) })
+  })
   .get('/:id', limitRate('reads'), (c) =>
     forward(c, { do: 'read', subject: subjectOf(c), ...readOptions(c) }),
   )

@@ -7,7 +7,8 @@ import { countChatMessages, fitHistory } from '../model/history/fit.ts'
 import { toPromptMessages } from '../model/history/messages.ts'
 import { abridge, readRecent, type Chat } from '../model/history/recent.ts'
 import { skippedKinds, withPageContext } from '../model/history/user-parts.ts'
-import type { Model, ModelCall, PromptMessage, ToolDefinition } from '../model/model.ts'
+import type { Model, ModelCall, Prompt, PromptMessage, ToolDefinition } from '../model/model.ts'
+import { withHeldOutput } from '../model/wrappers/hold.ts'
 import type { Message, RunEvent } from '../protocol/events.ts'
 import { applyEvent } from '../protocol/transcript.ts'
 import { AnswerWriter, type OnCall } from './answer-writer.ts'
@@ -23,12 +24,15 @@ export interface ConversationContext extends ObserverContext {
 }
 
 /** What the tools bring to a step. */
-interface Offer {
+export interface Offer {
   tools(history: readonly Message[]): ToolDefinition[]
   /** From the servers whose `instructions` the operator has switched on. */
-  instructions: string[]
+  instructions(): string[]
   onCall: OnCall
 }
+
+/** What a prompt has before its messages. */
+type Prefix = Pick<Prompt, 'system' | 'tools'>
 
 /** A run's chat with the model: the recent turns, and what the run adds to them. */
 export class Conversation {
@@ -54,21 +58,23 @@ export class Conversation {
     applyEvent(this.#added, event)
   }
 
-  /** Streams the model's next answer, and returns its tool calls once it is whole. */
-  async ask({ tools, instructions, onCall }: Offer): Promise<ModelCall[]> {
-    const { settings, threadId, traceparent, signal, emit } = this.#context
-    const prompt = {
-      threadId,
-      traceparent,
-      system: [settings.systemPrompt, ...instructions].filter(Boolean).join('\n\n') || undefined,
-      messages: this.#promptMessages(),
-      tools: tools(this.#history),
-    }
-    const answer = new AnswerWriter(emit, onCall, callIdsOf(this.#history))
+  /**
+   * Streams the model's next answer, and returns its tool calls once it is whole.
+   * @param confirming Given if the offer is a guess until this resolves. If the model would then be
+   * offered something else, there is no answer, and the result is `undefined`.
+   */
+  async ask(offer: Offer, confirming?: Promise<void>): Promise<ModelCall[] | undefined> {
+    const { threadId, traceparent, signal, emit } = this.#context
+    const messages = this.#promptMessages()
+    const prefix = this.#prefix(offer)
+    const isConfirmed = confirming?.then(() => isSamePrefix(prefix, this.#prefix(offer)))
+    const model = isConfirmed ? withHeldOutput(this.#model, isConfirmed) : this.#model
+    const answer = new AnswerWriter(emit, offer.onCall, callIdsOf(this.#history))
     let failure: unknown
     try {
-      await this.#model.stream(prompt, signal, (part) => answer.write(part))
-      return answer.calls
+      const prompt = { ...prefix, messages, threadId, traceparent }
+      await model.stream(prompt, signal, (part) => answer.write(part))
+      return (await isConfirmed) === false ? undefined : answer.calls
     } catch (error) {
       throw (failure = error)
     } finally {
@@ -94,6 +100,11 @@ export class Conversation {
     this.#history[index] = { ...answer, toolCalls }
   }
 
+  #prefix({ tools, instructions }: Offer): Prefix {
+    const texts = [this.#context.settings.systemPrompt, ...instructions()]
+    return { system: texts.filter(Boolean).join('\n\n') || undefined, tools: tools(this.#history) }
+  }
+
   #promptMessages(): PromptMessage[] {
     const { limits, pageContext = [] } = this.#context
     for (const message of this.#added.splice(0)) this.#history.push(abridge(message, limits))
@@ -107,6 +118,16 @@ export class Conversation {
     this.#observer.onSkipped(skippedKinds(latest?.content ?? ''))
     return fitted
   }
+}
+
+function isSamePrefix(one: Prefix, other: Prefix): boolean {
+  const isSame = (tool: ToolDefinition, index: number) =>
+    tool === other.tools[index] || JSON.stringify(tool) === JSON.stringify(other.tools[index])
+  return (
+    one.system === other.system &&
+    one.tools.length === other.tools.length &&
+    one.tools.every(isSame)
+  )
 }
 
 function callIdsOf(history: readonly Message[]): Set<string> {

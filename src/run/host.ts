@@ -1,7 +1,7 @@
 import type { TokenUsage } from '@ag-ui/core'
 import type { Config, RunSettings } from '../config/config.ts'
 import type { SessionStore } from '../tools/sessions.ts'
-import type { ConnectionStore } from '../tools/sources.ts'
+import type { ConnectionStore, Standby } from '../tools/sources.ts'
 import type { Memory } from '../util/memory.ts'
 import type { CallOfApp, PlannedCall } from './calls.ts'
 import type { Pause, PauseStore } from './pause.ts'
@@ -21,6 +21,8 @@ export interface RunHost {
   pauses: PauseStore
   /** Where sessions last between runs. Without it, they last for one run and its pauses. */
   sessions?: SessionStore
+  /** What was made ready ahead of the run. */
+  standby?: Standby
   /** The accounts that the caller has connected. */
   connections?: ConnectionStore
   /** The isolate's memory, which the run's events and the replies of tools are taken from. */

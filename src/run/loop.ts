@@ -1,9 +1,9 @@
 import type { Limits } from '../config/limits.ts'
+import type { ModelCall } from '../model/model.ts'
 import type { Toolbox } from '../tools/toolbox.ts'
-import { ignore } from '../util/async.ts'
 import { RunError } from '../util/errors.ts'
 import type { CallRunner, PlannedCall, Waiting } from './calls.ts'
-import type { Conversation } from './conversation.ts'
+import type { Conversation, Offer } from './conversation.ts'
 import type { Meter } from './host.ts'
 import type { RunSummary } from './summary.ts'
 
@@ -22,15 +22,22 @@ export interface LoopContext {
  */
 export async function runLoop(due: PlannedCall[], context: LoopContext): Promise<Waiting> {
   const { limits, conversation, toolbox, calls, meter, summary } = context
-  // The first check runs while the tools are listed, so it adds no wait of its own.
-  const firstCheck = meter?.check()
-  firstCheck?.catch(ignore)
-  await toolbox.open(due.filter(({ approved }) => approved).map(({ call }) => call.name))
-  const tools = toolbox.definitions.bind(toolbox)
-  const instructions = toolbox.instructions()
-  const onCall = (name: string) => {
-    toolbox.prepare(name)
-    return toolbox.originOf(name)
+  const offer: Offer = {
+    tools: (history) => toolbox.definitions(history),
+    instructions: () => toolbox.instructions(),
+    onCall(name) {
+      toolbox.prepare(name)
+      return toolbox.originOf(name)
+    },
+  }
+  let { confirming } = await openTools(toolbox, due)
+
+  async function ask(): Promise<ModelCall[]> {
+    await meter?.check()
+    const answer = await conversation.ask(offer, confirming)
+    confirming = undefined
+    // There is no answer after a wrong guess. The true tools are in place by now.
+    return answer ?? ask()
   }
 
   do {
@@ -40,9 +47,15 @@ export async function runLoop(due: PlannedCall[], context: LoopContext): Promise
       const message = `The run stopped at its limit of ${limits.steps} model steps.`
       throw new RunError('step_limit', message)
     }
-    await (summary.steps === 0 ? firstCheck : meter?.check())
     summary.steps++
-    due = (await conversation.ask({ tools, instructions, onCall })).map((call) => ({ call }))
+    due = (await ask()).map((call) => ({ call }))
   } while (due.length > 0)
   return { forUser: [], forPage: [] }
+}
+
+/** The model may start from a guess at the tools, but a call needs the true list. */
+async function openTools(toolbox: Toolbox, due: PlannedCall[]) {
+  if (due.length === 0) return toolbox.openEarly()
+  await toolbox.open(due.filter(({ approved }) => approved).map(({ call }) => call.name))
+  return {}
 }

@@ -62,6 +62,7 @@ export class ToolRuntime {
       ...shared,
       userToken,
       connections: host.connections,
+      standby: host.standby,
       memory,
       sessions: this.sessions,
       turnId,

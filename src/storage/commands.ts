@@ -27,6 +27,7 @@ export type ThreadCommand =
   | ({ do: 'export'; fields: object } & ReadOptions)
   | { do: 'feedback'; feedback: Feedback; user: User | undefined }
   | { do: 'appCall'; request: CallerRequest; call: AppCall }
+  | { do: 'warm'; request: CallerRequest; network: string }
   | { do: 'media'; mediaId: string }
   | { do: 'delete'; caller?: Caller }
   | { do: 'stop' | 'checkExpiry' }

@@ -5,9 +5,11 @@ import type { Interrupt, LastEvent, RunEvent } from '../protocol/events.ts'
 import { isApproval, wasSent } from '../protocol/open-calls.ts'
 import { answerApp } from '../run/app-requests.ts'
 import { Hooks } from '../run/hooks.ts'
-import { reportError } from '../run/report.ts'
+import { reporter } from '../run/report.ts'
 import { runCancelled, type AdmittedRun, type RunHost } from '../run/run.ts'
 import { endSessions } from '../run/sessions.ts'
+import { warmTools } from '../run/warm.ts'
+import { Standby } from '../tools/sources.ts'
 import { ignore, within } from '../util/async.ts'
 import { Refusal } from '../util/errors.ts'
 import type { MemoryLease } from '../util/memory.ts'
@@ -20,7 +22,7 @@ import { EventLog } from './event-log.ts'
 import { bringsNothing } from './intake.ts'
 import { alarmTime, expiryOf } from './lifetime.ts'
 import { Listing, storageFull } from './listing.ts'
-import { SETTLE_MS, type Meter } from './meter.ts'
+import { openMeter, SETTLE_MS, type Meter } from './meter.ts'
 import type { Subject } from './objects.ts'
 import { recordRun, STORAGE_FAILED } from './recorded-run.ts'
 import { openInterrupts, type EndedRun, type RunState } from './run-state.ts'
@@ -58,6 +60,7 @@ export class ThreadRunner {
   readonly #config: Config
   readonly #store: ThreadStore
   readonly #listing: Listing
+  readonly #standby = new Standby((work) => this.#ctx.waitUntil(work))
   /** Aborts the starts that are under way. */
   #starts = new AbortController()
   /** Counts erasures, so that a request which came before one does not bring the thread back. */
@@ -136,6 +139,16 @@ export class ThreadRunner {
     }
   }
 
+  /** Does what the next run would otherwise wait for. It stores nothing. */
+  async warm({ request, owner, network }: Envelope & { do: 'warm' }, memory: MemoryLease) {
+    const connections = connectionStoreOf(this.#config, request, owner)
+    await Promise.all([
+      warmTools(request, { ...this.#host(memory), connections }),
+      // Wakes the accounts that hold the budgets. It is for the run to say that one is spent.
+      openMeter(this.#config, { user: request.user, network }, ignore).catch(ignore),
+    ])
+  }
+
   /** Resolves, once no run is live, to whether the thread exists. */
   stop(): Promise<boolean> {
     this.#starts.abort()
@@ -150,6 +163,7 @@ export class ThreadRunner {
   /** Resolves to whether there was a thread to erase. */
   async erase(caller?: Caller): Promise<boolean> {
     this.#erasures++
+    this.#standby.endSessions()
     const [found] = await Promise.all([
       this.stop(),
       this.#exclusively(() => this.#eraseAll(caller)),
@@ -193,7 +207,7 @@ export class ThreadRunner {
 
   /** Returns a function that hands an error to the operator's `onError`. */
   reporterFor({ threadId, runId }: Pick<RunState, 'threadId' | 'runId'>): (error: unknown) => void {
-    return (error) => this.#ctx.waitUntil(reportError(error, this.#config, { threadId, runId }))
+    return reporter(this.#config, this.#ctx, { threadId, runId })
   }
 
   /** Resolves to whether this made a new thread without asking if its owner has room. */
@@ -243,7 +257,7 @@ export class ThreadRunner {
   #host(memory: MemoryLease): ThreadHost {
     const { pauses, sessions } = this.#store
     const waitUntil = (work: Promise<unknown>) => this.#ctx.waitUntil(work)
-    return { config: this.#config, pauses, sessions, memory, waitUntil }
+    return { config: this.#config, pauses, sessions, standby: this.#standby, memory, waitUntil }
   }
 
   /** Apart from `#begin`, so that the run's closures do not keep the request's messages alive. */

@@ -98,6 +98,9 @@ export class Thread extends DurableObject<object> {
       case 'appCall':
         this.#existingRun()
         return Response.json(await runner.answerApp(command, memory))
+      case 'warm':
+        await runner.warm(command, memory)
+        return emptyResponse(true)
       case 'media':
         return this.#media(command.mediaId)
       case 'stop':

@@ -45,6 +45,11 @@ export class Sessions {
     return this.#all.length === 0
   }
 
+  /** Whether a session with this server is still open, for whatever metadata. */
+  hasOpen(server: string): boolean {
+    return this.#all.some((saved) => saved.server === server && !hasExpired(saved))
+  }
+
   /** May return one that has expired, which is not to be used any more. */
   async find(server: string): Promise<SavedSession | undefined> {
     const scope = await this.#currentScope()

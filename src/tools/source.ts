@@ -13,15 +13,21 @@ import type { Policy } from './policy.ts'
 export interface ToolSource {
   /** The operator's rules for these tools. Absent for the page, which runs its own. */
   policy?: Policy
-  /**
-   * The tools on offer now. A source that is down offers none.
-   * @param needed Whether one of them is about to be called, which is worth waiting for.
-   */
-  list(needed: boolean): Promise<Tool[]>
+  /** The tools on offer now. A source that is down offers none. */
+  list(options: ListOptions): Promise<Tool[]>
+  /** Does ahead of a run what that run would otherwise wait for. Never rejects. */
+  warm?(): Promise<void>
   /** What the source itself tells the model. Known once it has listed its tools. */
   instructions?: string
   /** Lets go of connections. Never rejects. */
   close?(): Promise<void>
+}
+
+export interface ListOptions {
+  /** Whether one of the tools is about to be called, which is worth waiting for. */
+  needed: boolean
+  /** Gets the last list, if the source has to ask for a new one and expects it to be the same. */
+  onGuess?(tools: Tool[]): void
 }
 
 export interface Tool {

@@ -1,15 +1,16 @@
 import type { MCPRequestMetaInput } from '@tanstack/ai'
 import type { Message, ToolOrigin } from '../protocol/events.ts'
+import { ignore } from '../util/async.ts'
 import { CallError } from '../util/errors.ts'
 import { structureFault } from '../util/json-structure.ts'
 import { isRecord } from '../util/json.ts'
 import { parseExactJson } from '../util/exact-json.ts'
 import { connectedResult, holdForAuthorization } from './authorization.ts'
+import { Catalog } from './catalog.ts'
 import { buildMeta, localContext, type MetaSource } from './meta.ts'
 import { guessOrigin, isToolOf } from './names.ts'
 import { hasRequiredFields, isAllowed, needsApproval, type Policy } from './policy.ts'
 import { filterOutcome, type ResultFilter } from './result-filter.ts'
-import { ToolSearch } from './search/tool-search.ts'
 import type {
   CallObserver,
   CallOutcome,
@@ -49,11 +50,7 @@ export class Toolbox {
   readonly #toolChars: number
   /** For the log: how many fields each server was last sent, and which servers lacked a required one. */
   readonly delivery = { fields: new Map<string, number>(), withheld: [] as string[] }
-  readonly #offered = new Map<string, OfferedTool>()
-  /** All that policy permits, hidden tools included. */
-  #permitted: OfferedTool[] = []
-  #connectors: OfferedTool[] = []
-  #search: ToolSearch | undefined
+  #catalog = new Catalog([], Infinity)
 
   constructor(sources: ToolSource[], meta: MetaSource, toolChars: number, filter?: ResultFilter) {
     this.#toolChars = toolChars
@@ -67,17 +64,37 @@ export class Toolbox {
    * @param needed Names of tools that are about to be called.
    */
   async open(needed: string[] = []): Promise<void> {
-    const lists = await Promise.all(this.#sources.map((source) => this.#list(source, needed)))
-    this.#permitted = lists.flat()
-    for (const offered of this.#permitted) {
-      const { name } = offered.tool.definition
-      if (!offered.tool.hidden && !this.#offered.has(name)) this.#offered.set(name, offered)
-    }
-    const all = [...this.#offered.values()]
-    this.#connectors = all.filter(({ tool }) => tool.connects)
-    this.#search = ToolSearch.ifNeeded(all, this.#toolChars)
-    const tool = this.#search?.tool
-    if (tool) this.#offered.set(tool.definition.name, { tool, policy: undefined })
+    this.#adopt(await Promise.all(this.#sources.map((source) => this.#list(source, needed))))
+  }
+
+  /**
+   * Opens as soon as each source has given its list, or a guess at it. After a guess, no call may be
+   * made until `confirming` has resolved: the true lists are then in place.
+   */
+  async openEarly(): Promise<{ confirming?: Promise<void> }> {
+    const lists: OfferedTool[][] = []
+    const guessing = new Set<ToolSource>()
+    const listings = this.#sources.map((source, index) => {
+      const guess = Promise.withResolvers<void>()
+      const whole = this.#list(source, [], (tools) => {
+        lists[index] = tools
+        guessing.add(source)
+        guess.resolve()
+      }).then((tools) => {
+        lists[index] = tools
+        guessing.delete(source)
+      })
+      return { whole, early: Promise.race([whole, guess.promise]) }
+    })
+    await Promise.all(listings.map(({ early }) => early))
+    this.#adopt(lists)
+    if (guessing.size === 0) return {}
+    const confirming = Promise.all(listings.map(({ whole }) => whole)).then(() =>
+      this.#adopt(lists),
+    )
+    // The run may fail before it looks at this.
+    confirming.catch(ignore)
+    return { confirming }
   }
 
   /** What the sources tell the model, to follow the system prompt. */
@@ -85,23 +102,22 @@ export class Toolbox {
     return this.#sources.flatMap((source) => source.instructions ?? [])
   }
 
-  /** What the model is offered after this history. A tool that is held back can still be called. */
   definitions(history: readonly Message[]): Tool['definition'][] {
-    return this.#search?.definitions(history) ?? this.#allDefinitions()
+    return this.#catalog.definitions(history)
   }
 
   /** Absent for a page tool, and for a name that no call could succeed under. */
   originOf(name: string, app?: string): ToolOrigin | undefined {
-    const offered = this.#find(name, app)
+    const offered = this.#catalog.find(name, app)
     if (offered) return offered.tool.origin
     // The call may go through once the user has connected, and nothing says that it only reads.
-    const server = this.#connectorFor(name)?.policy?.name
+    const server = this.#catalog.connectorFor(name)?.policy?.name
     return server === undefined ? undefined : { ...guessOrigin(name), server, readOnly: false }
   }
 
   /** Lets a tool get ready for a call that will not have to wait for the user. */
   prepare(name: string): void {
-    const offered = this.#offered.get(name)
+    const offered = this.#catalog.find(name)
     if (offered && !waitsForApproval(offered)) offered.tool.prepare?.()
   }
 
@@ -110,10 +126,10 @@ export class Toolbox {
     const { call, approved, input } = request
     if (approved === false) throw declined(request)
     // While a source is not connected, a call to any of its tools asks the user to connect it.
-    const connector = this.#connectorFor(call.name)
+    const connector = this.#catalog.connectorFor(call.name)
     if (request.connects && !connector)
-      return connectedResult(request.connects, this.#allDefinitions())
-    const offered = this.#find(call.name, call.app) ?? connector
+      return connectedResult(request.connects, this.#catalog.allDefinitions())
+    const offered = this.#catalog.find(call.name, call.app) ?? connector
     // What the user approved was a server's tool, so a page tool of that name will not do.
     if (!offered || (approved && !offered.policy)) throw notOffered(request)
     const args = parseArguments(call.arguments)
@@ -153,9 +169,7 @@ export class Toolbox {
     uri: string,
     observer: CallObserver,
   ): Promise<ViewResource | undefined> {
-    const owner = this.#permitted.find(
-      ({ tool, policy }) => policy?.name === source && tool.view?.uri === uri,
-    )
+    const owner = this.#catalog.ownerOfView(source, uri)
     const invocation = { ...observer, args: {}, input: undefined, isForView: true }
     return owner?.tool.view?.load({ ...invocation, ...this.#access(owner.policy) })
   }
@@ -165,20 +179,8 @@ export class Toolbox {
     await Promise.all(this.#sources.map((source) => source.close?.()))
   }
 
-  #allDefinitions(): Tool['definition'][] {
-    return Array.from(this.#offered.values(), ({ tool }) => tool.definition)
-  }
-
-  #connectorFor(name: string): OfferedTool | undefined {
-    return this.#connectors.find(({ policy }) => isToolOf(policy!.name, name))
-  }
-
-  #find(name: string, app: string | undefined): OfferedTool | undefined {
-    if (app === undefined) return this.#offered.get(name)
-    return this.#permitted.find(
-      ({ tool, policy }) =>
-        tool.openToApps && policy?.name === app && tool.definition.name === name,
-    )
+  #adopt(lists: OfferedTool[][]): void {
+    this.#catalog = new Catalog(lists.flat(), this.#toolChars)
   }
 
   /** What a tool may learn of the metadata. */
@@ -196,15 +198,23 @@ export class Toolbox {
     return meta
   }
 
-  async #list(source: ToolSource, needed: string[]): Promise<OfferedTool[]> {
+  async #list(
+    source: ToolSource,
+    needed: string[],
+    onGuess?: (tools: OfferedTool[]) => void,
+  ): Promise<OfferedTool[]> {
     const { policy } = source
     if (policy && !hasRequiredFields(policy, this.#meta.metadata)) {
       this.delivery.withheld.push(policy.name)
       return []
     }
-    const isNeeded = policy ? needed.some((name) => isToolOf(policy.name, name)) : false
-    const tools = await source.list(isNeeded)
-    return tools.filter((tool) => this.#permits(tool, policy)).map((tool) => ({ tool, policy }))
+    const permitted = (tools: Tool[]) =>
+      tools.filter((tool) => this.#permits(tool, policy)).map((tool) => ({ tool, policy }))
+    const tools = await source.list({
+      needed: policy ? needed.some((name) => isToolOf(policy.name, name)) : false,
+      onGuess: onGuess && ((guessed) => onGuess(permitted(guessed))),
+    })
+    return permitted(tools)
   }
 
   #permits({ definition, origin, builtIn }: Tool, policy: Policy | undefined): boolean {

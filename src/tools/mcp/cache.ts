@@ -14,6 +14,8 @@ export interface CacheEntry {
   listing?: Listing
   /** When it gave it. */
   listedAt?: number
+  /** Rises when the list changes, and falls each time that it does not. */
+  churn?: number
   protocol?: ServerProtocol
   /** Whether a call has failed since then in a way that casts doubt on the list or the server. */
   inDoubt?: boolean

@@ -19,11 +19,13 @@ export interface SendOptions
   onRefused?(): void
 }
 
-export interface ConnectionEvents {
+export interface ConnectionHooks {
   /** The server has forgotten this session. */
   onSessionLost?(session: Session): void
   /** The server no longer speaks the revision that was assumed. */
   onProtocolChanged?(): void
+  /** Hands over a session that was opened ahead, if there is one. */
+  takeSession?(): Session | undefined
 }
 
 /** One run's connection to one server. It opens a session when it first needs one. */
@@ -35,7 +37,7 @@ export class Connection {
   previous: ServerProtocol | undefined
 
   readonly #limits: Limits
-  readonly #events: ConnectionEvents
+  readonly #hooks: ConnectionHooks
   #session: Promise<Session> | undefined
   #handshake: AbortController | undefined
   #closed = false
@@ -44,10 +46,10 @@ export class Connection {
   /** Such as cancellations, which must arrive before their session is deleted. */
   readonly #unfinished: Promise<unknown>[] = []
 
-  constructor(target: Target, limits: Limits, events: ConnectionEvents = {}) {
+  constructor(target: Target, limits: Limits, hooks: ConnectionHooks = {}) {
     this.target = target
     this.#limits = limits
-    this.#events = events
+    this.#hooks = hooks
   }
 
   /** Goes on in a session of an earlier run. */
@@ -143,15 +145,20 @@ export class Connection {
     if (session.id) {
       // It is deleted all the same, as the 404 may have come from a proxy.
       this.#owned.add(session)
-      return this.#events.onSessionLost?.(session)
+      return this.#hooks.onSessionLost?.(session)
     }
     this.protocol = undefined
-    this.#events.onProtocolChanged?.()
+    this.#hooks.onProtocolChanged?.()
   }
 
   async #connect(): Promise<Session> {
     const known = this.protocol
     if (known && !known.hasSessions) return { protocol: known, version: known.version, cookies: [] }
+    const ready = known && !this.#closed && this.#hooks.takeSession?.()
+    if (ready) {
+      this.#owned.add(ready)
+      return ready
+    }
 
     const handshake = (this.#handshake = new AbortController())
     const timeoutMs = this.#limits.discoverySeconds * 1000
@@ -179,7 +186,7 @@ export class Connection {
       return session
     } catch (error) {
       if (!isBadRequest(error) && faultOf(error) !== 'invalid_response') throw error
-      this.#events.onProtocolChanged?.()
+      this.#hooks.onProtocolChanged?.()
       return negotiate(negotiation)
     }
   }

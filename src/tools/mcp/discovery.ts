@@ -4,7 +4,7 @@ import { cache, type CacheEntry, type Failure } from './cache.ts'
 import { Connection } from './connection.ts'
 import type { DiscoveryContext } from './context.ts'
 import { AuthorizationRequired, faultOf, McpError, wantsOAuth } from './errors.ts'
-import { listTools, type Listing } from './listing.ts'
+import { areSameTools, listTools, type Listing } from './listing.ts'
 import type { Target } from './target.ts'
 
 /** The least time between two probes of a server that is down. */
@@ -13,16 +13,27 @@ const PROBE_GAP_MS = 1000
 const QUICK_MS = 500
 /** A failure this old may well be over, however slow it was. */
 const OLD_FAILURE_MS = 15_000
+/**
+ * A wrong guess wastes a model request. So once a list has changed twice in a row, it is not guessed
+ * at until it has stayed the same this many times.
+ */
+const CHURN_OF_A_CHANGE = 10
+
+export interface DiscoverOptions {
+  /** Ask a server that is marked as down, and wait for it. */
+  force: boolean
+  /** Gets an expired entry just before the server is asked, if the answer is likely to be the same. */
+  onStale?(entry: CacheEntry): void
+}
 
 /**
  * What a run gets to know of a server: from this isolate's cache if that is fresh, and else from
  * the server. If it has a `failure`, its `listing` is the last good one, and is unconfirmed.
- * @param force Ask a server that is marked as down, and wait for it.
  */
 export async function discover(
   connection: Connection,
   context: DiscoveryContext,
-  force: boolean,
+  { force, onStale }: DiscoverOptions,
 ): Promise<CacheEntry> {
   const { target } = connection
   const entry = cache.get(target.cacheKey)
@@ -36,7 +47,9 @@ export async function discover(
     return entry
   }
   if (entry && canSkipHandshake(entry)) connection.protocol = entry.protocol
-  return refresh(connection, context)
+  if (!entry || !onStale || !isGoodGuess(entry)) return refresh(connection, context)
+  onStale(entry)
+  return context.queue.besideModel(() => refresh(connection, context))
 }
 
 export function ttlMsOf({ toolsTtlSeconds }: Target, listing: Listing): number {
@@ -56,7 +69,7 @@ export async function refresh(
   let entry: CacheEntry
   try {
     const listing = await listInTime(connection, context)
-    entry = { listing, listedAt: Date.now(), protocol: connection.protocol }
+    entry = { ...afterListing(before, listing), protocol: connection.protocol }
   } catch (error) {
     // A user who leaves says nothing about the server.
     context.signal.throwIfAborted()
@@ -82,6 +95,10 @@ function isFresh(target: Target, entry: CacheEntry): boolean {
   return Date.now() - listedAt < ttlMsOf(target, listing)
 }
 
+function isGoodGuess({ listing, failure, inDoubt, churn = 0 }: CacheEntry): boolean {
+  return Boolean(listing) && !failure && !inDoubt && churn <= CHURN_OF_A_CHANGE
+}
+
 /** Only a handshake can tell that a server has gained tools, or the modern revision. */
 function canSkipHandshake(entry: CacheEntry): boolean {
   return Boolean(entry.protocol?.hasTools) && !entry.inDoubt && !isRecheckDue(entry)
@@ -94,6 +111,19 @@ function isWorthConfirming({ listing, failure }: CacheEntry): boolean {
 
 function isRecheckDue({ protocol }: CacheEntry): boolean {
   return (protocol?.recheckAt ?? Infinity) <= Date.now()
+}
+
+function afterListing(before: CacheEntry | undefined, listing: Listing): CacheEntry {
+  const listedAt = Date.now()
+  if (!before?.listing) return { listing, listedAt }
+  const {
+    churn = 0,
+    listing: { tools },
+  } = before
+  if (!areSameTools(tools, listing.tools))
+    return { listing, listedAt, churn: Math.min(churn, CHURN_OF_A_CHANGE) + CHURN_OF_A_CHANGE }
+  // The old list stays. Some servers shuffle theirs, and a new order would end the prompt's cache.
+  return { listing: { ...listing, tools }, listedAt, churn: Math.max(0, churn - 1) }
 }
 
 function afterFailure(

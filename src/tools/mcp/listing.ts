@@ -73,6 +73,12 @@ export async function listTools(
   return { tools: [...tools.values()], ttlMs }
 }
 
+/** Whether two lists differ in nothing but their order. */
+export function areSameTools(one: ListedTool[], other: ListedTool[]): boolean {
+  const known = new Set(one.map((tool) => JSON.stringify(tool)))
+  return one.length === other.length && other.every((tool) => known.has(JSON.stringify(tool)))
+}
+
 function readTool(server: string, tool: unknown): Omit<ListedTool, 'headerParams'> | undefined {
   if (!isRecord(tool) || typeof tool.name !== 'string' || !tool.name) return undefined
   const inputSchema = tool.inputSchema ?? {}

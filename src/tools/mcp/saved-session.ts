@@ -47,6 +47,12 @@ export class SessionKeeper {
     return this.#state.session
   }
 
+  /** Whether the thread has a session with this server, which its next run is likely to go on in. */
+  async hasAny(): Promise<boolean> {
+    const { sessions } = this.#context
+    return !sessions.isEmpty && sessions.hasOpen(await serverDigest(this.#server))
+  }
+
   /** Whether this session is saved, and so must be left open. */
   holds(session: Session): boolean {
     return this.#state?.session === session

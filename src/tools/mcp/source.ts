@@ -1,10 +1,10 @@
 import type { ServerConfig } from '../../config/servers.ts'
 import { READ_RESOURCE } from '../../protocol/apps.ts'
-import { ignore } from '../../util/async.ts'
+import { ignore, unlessAborted } from '../../util/async.ts'
 import { CallError } from '../../util/errors.ts'
 import { head } from '../../util/text.ts'
-import type { CallOutcome, Invocation, Tool, ToolSource } from '../source.ts'
-import { markInDoubt } from './cache.ts'
+import type { CallOutcome, Invocation, ListOptions, Tool, ToolSource } from '../source.ts'
+import { cache, markInDoubt, type CacheEntry } from './cache.ts'
 import { Call } from './call.ts'
 import { askToConnect, connectTool } from './connect-tool.ts'
 import { Connection } from './connection.ts'
@@ -14,6 +14,7 @@ import { AuthorizationRequired, isHeaderMismatch, toCallError } from './errors.t
 import type { ListedTool } from './listing.ts'
 import { resourceTools, type ResourceTool } from './resources.ts'
 import { SessionKeeper } from './saved-session.ts'
+import type { Standby } from './standby.ts'
 import { identify, targetOf, type Target } from './target.ts'
 import { callTool } from './tool-call.ts'
 import { readView } from './view.ts'
@@ -27,22 +28,25 @@ export class McpSource implements ToolSource {
   readonly policy: Target
   instructions: string | undefined
   readonly #context: McpContext
+  readonly #standby: Standby | undefined
   readonly #keeper: SessionKeeper
   readonly #connection: Connection
   /** For listing, where `#connection` must not be used. */
   readonly #spares: Connection[] = []
 
-  constructor(server: ServerConfig, context: McpContext) {
+  constructor(server: ServerConfig, context: McpContext, standby: Standby | undefined) {
     const target = (this.policy = targetOf(server, context))
     this.#context = context
+    this.#standby = standby
     this.#keeper = new SessionKeeper(server, context)
     this.#connection = new Connection(target, context.limits, {
       onSessionLost: (session) => this.#keeper.onLost(session),
       onProtocolChanged: () => markInDoubt(target.cacheKey),
+      takeSession: () => standby?.take(target),
     })
   }
 
-  async list(needed: boolean): Promise<Tool[]> {
+  async list({ needed, onGuess }: ListOptions): Promise<Tool[]> {
     const { name, auth } = this.policy
     try {
       if (!(await identify(this.policy))) return this.#whileUnconnected()
@@ -51,33 +55,49 @@ export class McpSource implements ToolSource {
       this.#context.onUnavailable(name, 'unreachable')
       return []
     }
+    // A first listing that is under way will be done sooner than a new one.
+    const warming =
+      !cache.peek(this.policy.cacheKey)?.listing && this.#standby?.warming(this.policy)
+    if (warming) await unlessAborted(warming, this.#context.signal)
+
     const saved = await this.#keeper.load()
     if (saved) this.#connection.resume(saved)
     // A list is shared with other users, so it never comes from a session that calls have shaped.
     const connection = saved ? this.#spareConnection() : this.#connection
-    const { listing, protocol, failure, inDoubt } = await discover(
-      connection,
-      this.#context,
-      needed,
-    )
+    const entry = await discover(connection, this.#context, {
+      force: needed,
+      onStale: onGuess && ((stale) => onGuess(this.#offer(stale))),
+    })
+    const { listing, failure, inDoubt } = entry
+    const tools = this.#offer(entry)
     if (auth === 'oauth' && failure?.wantsOAuth) return this.#whileUnconnected()
-
     // One failed listing is not worth telling of while the last list serves, and calls still work.
     if (failure && (!listing || inDoubt)) this.#context.onUnavailable(name, failure.fault)
+    return tools
+  }
+
+  async warm(): Promise<void> {
+    if (!(await identify(this.policy).catch(this.#context.report))) return
+    const wantsSession = !(await this.#keeper.hasAny())
+    await this.#standby?.warm(this.policy, this.#context, wantsSession)
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([this.#connection, ...this.#spares].map((connection) => connection.close()))
+  }
+
+  /** The tools of a cache entry. Its instructions become the source's. */
+  #offer({ listing, protocol, failure }: CacheEntry): Tool[] {
+    const text = listing && head(protocol?.instructions ?? '', MAX_INSTRUCTIONS_CHARS)
+    this.instructions = text
+      ? `The server "${this.policy.name}" says this about its tools:\n${text.toWellFormed()}`
+      : undefined
     if (!listing) return []
-    if (protocol?.instructions) {
-      const text = head(protocol.instructions, MAX_INSTRUCTIONS_CHARS).toWellFormed()
-      this.instructions = `The server "${name}" says this about its tools:\n${text}`
-    }
     // The tool may write by now, so an unconfirmed hint waives no approval.
     const tools = listing.tools.map((listed) =>
       this.#serverTool(listed, !failure && listed.readOnly),
     )
     return tools.concat(this.#resourceTools())
-  }
-
-  async close(): Promise<void> {
-    await Promise.all([this.#connection, ...this.#spares].map((connection) => connection.close()))
   }
 
   #whileUnconnected(): Tool[] {

@@ -23,7 +23,7 @@ const HINTS: Record<ServerFault | 'uncached' | 'wantsOAuth' | 'unconnected' | 'n
   unconnected: 'This caller has yet to connect their account, or to grant all that it asks for.',
   noToken: 'Its issuer gave no token, or one that it refused. Check "oauth", and see onError.',
   uncached:
-    'Its tool list is not reused, which costs each run a round trip. Give the list a ttlMs on the server, or set toolsTtlSeconds.',
+    'Its tool list is not reused, so each run asks for it again. Give the list a ttlMs on the server, or set toolsTtlSeconds.',
 }
 
 /** Asks each server afresh how it is, and answers by name. The answers hold no URL or credential. */
