@@ -17,6 +17,7 @@ import { createSession } from './session.ts'
 import { toSnapshot, type ChatState } from './state.ts'
 import { openStorage, readTabNews } from './storage.ts'
 import type { ChatClient, ChatOptions, ChatSnapshot, ToolCallInfo } from './types.ts'
+import { warm } from './warm.ts'
 
 /** What a binding knows of the place where its client lives. */
 interface Environment {
@@ -218,6 +219,7 @@ export function createClient({
     connect,
     disconnect,
     reset,
+    warm: () => warm(session).catch(ignore),
     send: (text, images = []) => send(connected(), { text, images }),
     edit: (messageId, text, images) => edit(connected(), messageId, text, images),
     stop: () => stop(session),

@@ -42,7 +42,9 @@ export async function callService(caller: Caller, path: string, options: Request
   }
 }
 
-async function fetchOnce({ url, token, clientKey }: Caller, path: string, options: RequestOptions) {
+/** Sends a request, and resolves to its reply, whatever the status. */
+export async function fetchOnce(caller: Caller, path: string, options: RequestOptions) {
+  const { url, token, clientKey } = caller
   const { json, method = json ? 'POST' : 'GET', lastEventId, signal } = options
   signal?.throwIfAborted()
   const headers = {

@@ -1,6 +1,6 @@
 import { createChats, type ChatsHost } from './chats.ts'
 import { ChatError, ignore, isTokenRefused } from './errors.ts'
-import { callService, type RequestOptions, type SendRequest } from './http.ts'
+import { callService, type Caller, type RequestOptions, type SendRequest } from './http.ts'
 import { shortHash } from './ids.ts'
 import { createOwners, type Owner } from './owners.ts'
 import { isAnswering } from './state.ts'
@@ -53,9 +53,13 @@ export function createSession(host: SessionHost) {
   )
   const chats = createChats({ ...host, owner: owners.current, requestAs })
 
-  function call(token: string, path: string, options?: RequestOptions) {
+  function callerWith(token: string): Caller {
     const clientKey = host.options().persist === false ? undefined : storage.clientKey(service)
-    return callService({ url, token, clientKey }, path, options)
+    return { url, token, clientKey }
+  }
+
+  function call(token: string, path: string, options?: RequestOptions) {
+    return callService(callerWith(token), path, options)
   }
 
   function identify() {
@@ -124,11 +128,13 @@ export function createSession(host: SessionHost) {
     owners,
     chats,
     requestAs,
+    callerWith,
     identify,
     check,
     pendingOwner,
     close,
     options: host.options,
+    isDisconnected: host.isDisconnected,
     /** How often the user has pressed Stop. */
     stops: 0,
     identified: () => identifying,

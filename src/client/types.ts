@@ -25,7 +25,7 @@ export interface ChatOptions {
   scope?: string | number | null
   /** Tools that run in the page. */
   tools?: readonly PageTool[]
-  /** Its `mcp__` keys reach MCP servers, and never the model. It is read at each `send()`. */
+  /** Its `mcp__` keys reach MCP servers, and never the model. It is read at each `send()` and `warm()`. */
   metadata?: object | null | (() => object | null | undefined)
   /** What the model may know of the page, if `MODEL_CONTEXT` allows it. It is read at each `send()`. */
   context?: PageContext | null | (() => PageContext | null | undefined)
@@ -142,6 +142,12 @@ export interface ChatClient<Options = ChatOptions> {
   initialize(options?: Options): void
   /** Replaces the token, and leaves the metadata and every other option alone. */
   setToken(token: TokenSource): void
+  /**
+   * Lets the service get ready for a message, so that its answer starts sooner. Call it when the
+   * user turns to the composer. It changes nothing in the chat, never rejects, and sends at most
+   * one request a minute for one chat and one set of metadata.
+   */
+  warm(): Promise<void>
   /** Resolves when the turn ends or pauses. Rejects if the message could not be sent. */
   send(text: string, images?: Attachment[]): Promise<void>
   /**

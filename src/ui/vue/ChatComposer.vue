@@ -11,6 +11,9 @@ import { useWidget } from './context.ts'
 import IconButton from './IconButton.vue'
 import MediaParts from './MediaParts.vue'
 
+/** A key after this long a quiet counts as turning to the composer, which may have kept the focus. */
+const QUIET_MS = 5000
+
 const { chat, strings } = useWidget()
 const { draft, status } = chat
 const picker = shallowRef<HTMLInputElement>()
@@ -20,6 +23,7 @@ const answering = computed(() => isAnswering(status.value))
 watch([status, draft], () => (problems.value = []))
 /** Settles once all files that were attached are in their draft. */
 let reading = Promise.resolve()
+let typedAt = 0
 
 async function send() {
   const [target, known] = [draft.value, problems.value.length]
@@ -27,6 +31,11 @@ async function send() {
   // The user should see that a file is missing before the text goes without it.
   if (target !== draft.value || problems.value.length > known) return
   await chat.send(target.text, target.images).catch(ignore)
+}
+
+function onInput() {
+  if (Date.now() - typedAt > QUIET_MS) void chat.warm()
+  typedAt = Date.now()
 }
 
 function onKeydown(event: KeyboardEvent) {
@@ -99,6 +108,8 @@ defineExpose({ attach })
         enterkeyhint="send"
         :aria-label="strings.message"
         :placeholder="strings.placeholder"
+        @focus="chat.warm()"
+        @input="onInput"
         @keydown="onKeydown"
         @paste="onPaste"
       />

@@ -7,7 +7,7 @@ import { untracked } from './untracked.ts'
 
 /** What `initialize()` takes. An omitted option keeps its value, except `metadata`, which is cleared. */
 export interface ChatOptions extends Omit<Client.ChatOptions, 'metadata' | 'context'> {
-  /** Its `mcp__` keys reach MCP servers, and never the model. It is read at each `send()`. */
+  /** Its `mcp__` keys reach MCP servers, and never the model. It is read at each `send()` and `warm()`. */
   metadata?: MaybeRefOrGetter<object | null | undefined>
   /** What the model may know of the page, if `MODEL_CONTEXT` allows it. It is read at each `send()`. */
   context?: MaybeRefOrGetter<Client.PageContext | null | undefined>
