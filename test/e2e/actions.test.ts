@@ -31,7 +31,7 @@ test('any answer can be copied, and any message edited until a write follows it'
   await ask(page, 'One')
   await ask(page, 'Two')
   await button(page, 'Copy').first().click()
-  expect(await page.evaluate('navigator.clipboard.readText()')).toBe('Re: One')
+  await expect.poll(() => page.evaluate('navigator.clipboard.readText()')).toBe('Re: One')
   expect(await button(page, 'Good answer').count()).toBe(0)
 
   const editor = page.getByRole('textbox', { name: 'Edit message' })

@@ -173,5 +173,5 @@ test('huge blocks are drawn whole, and long code is copied whole', async () => {
   expect(await page.locator('pre').textContent()).toBe(code)
   await expect.poll(() => page.locator('[data-kind=keyword]').count()).toBe(900)
   await button(page.locator('.bc-code'), 'Copy').click()
-  expect(await page.evaluate('navigator.clipboard.readText()')).toBe(code)
+  await expect.poll(() => page.evaluate('navigator.clipboard.readText()')).toBe(code)
 })

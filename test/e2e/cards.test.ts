@@ -137,6 +137,7 @@ test("a stored chat's picture is fetched when it scrolls into view, and again af
   model.script = steps({ call: 'crm__chart' })
   const page = await visit()
   await ask(page, 'Chart')
+  await page.getByRole('img').waitFor()
   model.script = steps()
   await page.evaluate((text) => chat.send(text), 'A line.\n'.repeat(80))
   let fetches = 0

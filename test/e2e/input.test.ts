@@ -105,6 +105,7 @@ test('a reload keeps what is in a form, an editor and a comment, and a sign-out 
   const page = await visit({ attributes: 'feedback' })
   await ask(page, 'Hello')
   await button(page, 'Bad answer').click()
+  await page.getByLabel('Add a comment').waitFor()
   model.script = steps({ call: 'crm__book' })
   await say(page, 'Book')
   await button(page, 'Edit message').first().click()
@@ -117,6 +118,7 @@ test('a reload keeps what is in a form, an editor and a comment, and a sign-out 
   for (const name of names) expect(await box(name).inputValue()).toBe(`Typed in ${name}`)
   await page.locator('.bc-pause').getByRole('button', { name: 'Submit' }).click()
   await expect.poll(() => savedInTab(page)).not.toContain('Typed in Name')
+  await expect.poll(() => model.requests.at(-1).toolResults).toHaveLength(1)
   const [answers] = model.requests.at(-1).toolResults
   expect(JSON.parse(answers)).toMatchObject({ name: 'Typed in Name', lunch: true })
 

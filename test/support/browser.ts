@@ -3,7 +3,14 @@ import { existsSync } from 'node:fs'
 import { delimiter, join } from 'node:path'
 import { chromium } from 'playwright-core'
 
-const NAMES = ['chromium', 'chromium-browser', 'google-chrome', 'google-chrome-stable']
+// The headless shell comes first: it draws no browser window, which costs a second of CPU a page.
+const NAMES = [
+  'chromium-headless-shell',
+  'chromium',
+  'chromium-browser',
+  'google-chrome',
+  'google-chrome-stable',
+]
 
 /** A name for loopback that browsers do not trust, so a page there is like any on plain HTTP. */
 export const PLAIN_HTTP_HOST = 'shop.test'
@@ -35,7 +42,7 @@ function installBrowser(): string {
     execFileSync(command, args, { stdio: 'inherit' })
   if (process.getuid?.() === 0 && existsSync('/etc/debian_version')) {
     run('apt-get', 'update', '-qq')
-    run('apt-get', 'install', '-qq', '--no-install-recommends', 'chromium')
+    run('apt-get', 'install', '-qq', '--no-install-recommends', 'chromium-headless-shell')
   } else {
     run('npx', 'playwright-core', 'install', '--no-shell', 'chromium')
   }
