@@ -1,5 +1,5 @@
 import { execFile } from 'node:child_process'
-import { mkdtempSync, rmSync } from 'node:fs'
+import { existsSync, mkdtempSync, rmSync } from 'node:fs'
 import { mkdtemp, readFile, writeFile } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { join, resolve } from 'node:path'
@@ -22,17 +22,28 @@ export interface Bundle {
   gzippedKiB: number
   /** Less the embedded /widget.js, as no peer serves a UI. */
   serviceKiB: number
-  /** Whether it needs the bindings in wrangler.toml. */
-  isProduct: boolean
+  needs: Needs
+}
+
+/** What a Worker asks of the runtime. */
+export type Needs = Pick<typeof PRODUCT, 'durable_objects' | 'ratelimits'>
+
+/** A peer's needs are in a wrangler.toml beside its entry, if it has any. */
+function needsOfPeer(main: string): Needs {
+  const config = join(main, '../wrangler.toml')
+  if (existsSync(config)) return readConfig({ config })
+  return { durable_objects: { bindings: [] }, ratelimits: [] }
 }
 
 async function build(entry: string, minify: boolean): Promise<Bundle> {
   const folder = await scratchFolder()
   const isProduct = /(src\/worker|row-counter|workers\/operator)\.ts$/.test(entry)
   if (isProduct) buildWidgetIfStale()
+  const main = resolve(import.meta.dirname, entry)
+  const needs = isProduct ? PRODUCT : needsOfPeer(main)
   const config = {
     name: 'contestant',
-    main: resolve(import.meta.dirname, entry),
+    main,
     compatibility_date: PRODUCT.compatibility_date,
     compatibility_flags: PRODUCT.compatibility_flags,
     minify,
@@ -51,7 +62,7 @@ async function build(entry: string, minify: boolean): Promise<Bundle> {
   const widgetKiB = isProduct
     ? gzipSync(await readFile(join(ROOT, 'dist/widget-script.js'))).length / 1024
     : 0
-  return { code, gzippedKiB, serviceKiB: gzippedKiB - widgetKiB, isProduct }
+  return { code, gzippedKiB, serviceKiB: gzippedKiB - widgetKiB, needs }
 }
 
 const bundles = new Map<string, Promise<Bundle>>()

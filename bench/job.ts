@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict'
-import { allTools, serverNames, toolsOf } from './upstream/catalog.ts'
+import { allTools, serverNames, toolsOf, withoutPrefix } from './upstream/catalog.ts'
 import { times, type Workload } from './workload.ts'
 
 export interface Message {
@@ -50,6 +50,10 @@ export function createJob(workload: Workload, threadId: string = crypto.randomUU
   }
 }
 
+/** A job's messages in the AI SDK's shape. */
+export const uiMessages = ({ messages }: Job) =>
+  messages.map(({ id, role, content }) => ({ id, role, parts: [{ type: 'text', text: content }] }))
+
 export function jobIdOf({ messages }: ModelRequest) {
   const question = messages.findLast(({ role }) => role === 'user')
   return /Do job ([\w-]+)/.exec(JSON.stringify(question))?.[1]
@@ -73,13 +77,13 @@ export function checkJob(job: Job, answer: string) {
   assert.equal(modelRequests.length, workload.calls ? 2 : 1, 'Wrong number of model requests')
 
   for (const { messages, tools = [] } of modelRequests) {
-    const offered = new Set(tools.map((tool) => tool.function.name.split('__').at(-1)))
+    const offered = new Set(tools.map((tool) => withoutPrefix(tool.function.name)))
     assert(
       allTools(workload).every(({ name }) => offered.has(name)),
       'A tool was not offered',
     )
     const history = messages.filter(({ role }) => role === 'user' || role === 'assistant')
-    const expected = workload.messages + (workload.storedMessages ?? 0)
+    const expected = workload.messages + (workload.storedMessages ?? 0) + 2 * workload.earlierTurns
     assert(history.length >= expected, `The model got ${history.length} of ${expected} messages`)
   }
 

@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { bundle } from './bundle.ts'
-import { prepareRun } from './client.ts'
+import type { Client, Reply } from './clients/client.ts'
+import { credentialsOf } from './clients/protocols.ts'
 import { CONTESTANTS, type Name } from './contestants.ts'
 import { checkJob, createJob, type Job } from './job.ts'
 import { startUpstream } from './upstream/index.ts'
@@ -9,11 +10,7 @@ import { connectAccount } from './upstream/issuer.ts'
 import { startWorkerd } from './workerd.ts'
 import { hurried, times, type Workload } from './workload.ts'
 
-export interface Sample {
-  firstTokenMs: number
-  /** The longest that a token took from the model to the client. */
-  trailMs: number
-  wholeRunMs: number
+export interface Sample extends Omit<Reply, 'answer'> {
   cpuMs: number
   startUpMs: number
   rowsWritten: number
@@ -24,6 +21,17 @@ export interface Sample {
 export function median(values: number[]) {
   const sorted = values.toSorted((a, b) => a - b)
   return (sorted[(sorted.length - 1) >> 1]! + sorted[sorted.length >> 1]!) / 2
+}
+
+/** Readies a turn. In a stored chat the user sends on time, even if the page is not ready. */
+async function prepareTurn(client: Client, job: Job) {
+  const send = await client.prepare(job)
+  const { openMs, earlierTurns } = job.workload
+  if (openMs === undefined) return send
+  // The socket is open already, and the widget warms a chat once a minute at most.
+  if (earlierTurns) return () => sleep(openMs).then(send)
+  if (openMs === 0) return () => client.open(job).then(send)
+  return async () => (await Promise.all([client.open(job), sleep(openMs).then(send)]))[1]
 }
 
 export type Lane = Awaited<ReturnType<typeof openLane>>
@@ -41,10 +49,13 @@ export async function openLane(name: Name, asked: Workload, { inspect = false } 
     MCP_SERVERS: upstream.servers,
     ...contestant.variables?.(workload, upstream),
   }
-  const workerd = await startWorkerd(script, variables, inspect)
+  const workerd = await startWorkerd(script, variables, inspect).catch((error) => {
+    upstream.close()
+    throw error
+  })
 
   if (workload.credentials === 'oauth') {
-    const { headers = {} } = await contestant.request(createJob(workload))
+    const headers = await credentialsOf(createJob(workload))
     for (const server of Object.keys(upstream.servers))
       await connectAccount(workerd.url, headers, server)
   }
@@ -52,9 +63,9 @@ export async function openLane(name: Name, asked: Workload, { inspect = false } 
   const rowsWritten = async (): Promise<number> =>
     workload.countRows ? (await fetch(`${workerd.url}/rows-written`)).json() : NaN
 
-  async function run(jobs: Job[]): Promise<Sample> {
+  async function run(jobs: Job[], clients: Client[]): Promise<Sample> {
     upstream.expect(jobs)
-    const runs = await Promise.all(jobs.map((job) => prepareRun(workerd.url, contestant, job)))
+    const runs = await Promise.all(jobs.map((job, index) => prepareTurn(clients[index]!, job)))
     const rowsBefore = await rowsWritten()
     const cpuBefore = workerd.cpuMs()
     const replies = await Promise.all(runs.map((send) => send()))
@@ -80,26 +91,34 @@ export async function openLane(name: Name, asked: Workload, { inspect = false } 
     }
   }
 
-  /** Fills a new thread with the workload's stored messages, and gives its id. */
-  async function seedThread({ storedMessages }: Workload) {
-    if (!storedMessages) return undefined
-    // The last of them is the answer to this run.
-    const seed = createJob({
-      ...hurried(workload),
-      messages: storedMessages - 1,
-      storedMessages: 0,
-    })
-    await run([seed])
-    await sleep(workload.latencyMs)
-    return seed.threadId
+  /** Gives a new thread the past that the workload asks for, and gives its id. */
+  async function seedThread(load: Workload, client: Client) {
+    const { storedMessages, earlierTurns } = load
+    if (!storedMessages && !earlierTurns) return undefined
+    const threadId = crypto.randomUUID()
+    const seeds = storedMessages
+      ? // The last of the stored messages is the answer to this run.
+        [{ messages: storedMessages - 1, storedMessages: 0 }]
+      : times(earlierTurns, (turn) => ({ earlierTurns: turn }))
+    for (const seed of seeds)
+      await run([createJob({ ...hurried(load), ...seed }, threadId)], [client])
+    await sleep(load.latencyMs)
+    return threadId
   }
 
   async function sample(load: Workload) {
+    const newClient = () => contestant.client(workerd.url, load)
+    const clients = times(load.runsAtOnce, newClient)
     try {
-      const threadId = await seedThread(load)
-      return await run(times(load.runsAtOnce, () => createJob(load, threadId)))
+      const threadId = await seedThread(load, clients[0]!)
+      return await run(
+        times(load.runsAtOnce, () => createJob(load, threadId)),
+        clients,
+      )
     } catch (cause) {
       throw new Error(`${name} did not do the whole job.\n${workerd.log()}`, { cause })
+    } finally {
+      for (const client of clients) client.close()
     }
   }
 

@@ -1,24 +1,16 @@
-import { execFileSync, spawnSync } from 'node:child_process'
-import { statSync } from 'node:fs'
+import { spawnSync } from 'node:child_process'
 import { cpus } from 'node:os'
 import { join } from 'node:path'
 import type { Name } from './contestants.ts'
+import { installPackages } from './install.ts'
 import { measure } from './measure.ts'
 import { readOptions, SCRIPTS } from './options.ts'
 import { profile } from './profile.ts'
 import { printHeading, printRow } from './report.ts'
-import { HEADLINE_ROWS, OTHER_ROWS, type Row } from './rows.ts'
+import { HEADLINE_ROWS, OTHER_ROWS, STORED_ROWS, type Row } from './rows.ts'
 
 const options = readOptions()
 const here = (file: string) => join(import.meta.dirname, file)
-
-function installPeers() {
-  const changedAt = (file: string) => statSync(here(file), { throwIfNoEntry: false })?.mtimeMs ?? 0
-  if (changedAt('node_modules/.package-lock.json') >= changedAt('package-lock.json')) return
-  // No peer needs its install script, and one of them reports the install.
-  const args = ['ci', '--ignore-scripts', '--no-audit', '--no-fund', '--loglevel=error']
-  execFileSync('npm', args, { cwd: here('.'), stdio: 'inherit' })
-}
 
 async function runRow(name: string, row: Row) {
   if (options.profile) return profile(name, row)
@@ -48,9 +40,11 @@ if (process.platform !== 'linux') {
 // An ordinary exit also stops each workerd and removes its files.
 for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => process.exit(1))
 
-installPeers()
+installPackages('.')
+installPackages('workers/cloudflare-agents')
 console.log(`Medians on ${cpus().length} × ${cpus()[0]?.model}. Lower is better.`)
 await runSection('Against the peers', HEADLINE_ROWS)
+await runSection('Stored chats', STORED_ROWS)
 await runSection('Other timings', OTHER_ROWS)
 for (const script of SCRIPTS.filter((name) => options.rows.includes(name))) {
   console.log()

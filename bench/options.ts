@@ -1,10 +1,10 @@
 import { parseArgs } from 'node:util'
 import { CONTESTANTS } from './contestants.ts'
-import { HEADLINE_ROWS, OTHER_ROWS } from './rows.ts'
+import { HEADLINE_ROWS, OTHER_ROWS, STORED_ROWS } from './rows.ts'
 
 /** Rows that are programs of their own. */
 export const SCRIPTS = ['widget', 'apps', 'tenant']
-const ROWS = [...Object.keys({ ...HEADLINE_ROWS, ...OTHER_ROWS }), ...SCRIPTS]
+const ROWS = [...Object.keys({ ...HEADLINE_ROWS, ...STORED_ROWS, ...OTHER_ROWS }), ...SCRIPTS]
 const NAMES = Object.keys(CONTESTANTS)
 
 const USAGE = `Usage: npm run bench -- [--only row,…] [--contestants name,…] [--samples n] [--profile]

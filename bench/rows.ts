@@ -1,4 +1,4 @@
-import { PEERS, type Name } from './contestants.ts'
+import type { Name } from './contestants.ts'
 import type { Sample } from './lane.ts'
 import * as target from './targets.ts'
 import { DEFAULT_WORKLOAD, type Api, type Workload } from './workload.ts'
@@ -34,6 +34,7 @@ const metric =
 const firstToken = metric('first token, ms', 'firstTokenMs')
 const wholeRun = metric('whole run, ms', 'wholeRunMs')
 const delay = metric('above the floor, ms', 'wholeRunMs', true)
+const firstTokenDelay = metric('above the floor, ms', 'firstTokenMs', true)
 const trail = metric('longest trail, ms', 'trailMs')
 const cpu = metric('CPU, ms', 'cpuMs')
 const startUp = metric('workerd start-up, ms', 'startUpMs')
@@ -41,7 +42,7 @@ const rowsWritten = metric('rows written', 'rowsWritten')
 const gzipped = metric('gzipped, KiB', 'gzippedKiB')
 const lessWidget = metric('less the widget, KiB', 'serviceKiB')
 
-const EVERYONE: Name[] = [...PEERS, 'floor']
+const EVERYONE: Name[] = ['stock', 'ai-sdk', 'copilotkit', 'floor']
 // CopilotKit connects to one server after another, and would take most of the time.
 const CLOSEST: Name[] = ['stock', 'ai-sdk', 'floor']
 // The CPU time of a short run keeps falling for about this many runs, as V8 optimises.
@@ -128,6 +129,62 @@ export const HEADLINE_ROWS: Record<string, Row> = {
     metrics: [gzipped(), lessWidget(target.BEST_PEER)],
     warmUps: 0,
     samples: 1,
+  },
+}
+
+const QUARTER = target.ofBestPeer(1, 4)
+
+const stored = (title: string, workload: Partial<Workload>, metrics: Metric[]): Row => ({
+  title,
+  workload: { ...workload, openMs: 500 },
+  against: ['cf-agents', 'floor'],
+  metrics,
+})
+
+export const STORED_ROWS: Record<string, Row> = {
+  'stored-cold': {
+    ...stored('A new chat in a cold isolate', {}, [
+      startUp(),
+      firstToken(),
+      firstTokenDelay(HALF),
+      cpu(),
+    ]),
+    cold: true,
+  },
+  'stored-uncached': stored('A new chat', { servers: 'uncached' }, [
+    firstToken(),
+    firstTokenDelay(target.BEST_PEER),
+    cpu(),
+  ]),
+  'stored-new': stored('A new chat', {}, [firstToken(), firstTokenDelay(HALF), cpu()]),
+  'stored-tools-session': stored(
+    'Three parallel 100 ms tools, second turn',
+    { calls: 3, servers: 'session', earlierTurns: 1 },
+    [wholeRun(), delay(HALF), cpu()],
+  ),
+  'stored-tools': {
+    ...stored('Three parallel 100 ms tools, second turn', { calls: 3, earlierTurns: 1 }, [
+      wholeRun(),
+      delay(QUARTER),
+      cpu(QUARTER),
+    ]),
+    warmUps: UNTIL_OPTIMISED / 2,
+  },
+  'stored-tools-new': {
+    ...stored('Three parallel 100 ms tools in a new chat', { calls: 3 }, [
+      wholeRun(),
+      delay(),
+      cpu(QUARTER),
+    ]),
+    warmUps: UNTIL_OPTIMISED,
+  },
+  'stored-paced': {
+    ...stored('500 tokens, 10 ms apart, in a new chat', { tokens: 500, paceMs: 10 }, [
+      cpu(QUARTER),
+      trail(),
+    ]),
+    warmUps: 8,
+    samples: 3,
   },
 }
 

@@ -1,4 +1,4 @@
-import { PRODUCT } from './bundle.ts'
+import { PRODUCT, type Needs } from './bundle.ts'
 
 const quote = JSON.stringify
 const list = (items: string[]) => `[${items.join(', ')}]`
@@ -8,15 +8,19 @@ const RATE_LIMITER = `
   import { WorkerEntrypoint } from 'cloudflare:workers'
   export default class extends WorkerEntrypoint { limit() { return { success: true } } }`
 
+// Cloudflare Agents imports `cloudflare:email`, which workerd leaves to its host. No mail is sent.
+const EMAIL = `(name = "cloudflare-internal:email", internal = true,
+  esModule = "export default { EmailMessage: class {} }")`
+
 const variableBinding = ([name, value]: [string, unknown]) =>
   typeof value === 'string'
     ? `(name = "${name}", text = ${quote(value)})`
     : `(name = "${name}", json = ${quote(JSON.stringify(value))})`
 
 /** A workerd configuration for `worker.js`, with no Worker in front of it or behind it. */
-export function workerdConfig(variables: object, isProduct: boolean) {
-  const objects = isProduct ? PRODUCT.durable_objects.bindings : []
-  const limiters = isProduct ? PRODUCT.ratelimits : []
+export function workerdConfig(variables: object, needs: Needs) {
+  const objects = needs.durable_objects.bindings
+  const limiters = needs.ratelimits
   const bindings = [
     ...Object.entries(variables).map(variableBinding),
     ...objects.map((it) => `(name = "${it.name}", durableObjectNamespace = "${it.class_name}")`),
@@ -38,10 +42,11 @@ export function workerdConfig(variables: object, isProduct: boolean) {
     `(name = "disk", disk = (path = ".", writable = true))`,
     // Loopback only, so that no contestant can phone home.
     `(name = "internet", network = (allow = ["127.0.0.1/32"]))`,
-    ...(isProduct ? [limiter] : []),
+    ...(limiters.length ? [limiter] : []),
   ]
   return `using Workerd = import "/workerd/workerd.capnp";
     const config :Workerd.Config = (
       services = ${list(services)},
+      extensions = [(modules = [${EMAIL}])],
       sockets = [(name = "http", address = "127.0.0.1:0", http = (), service = "main")]);`
 }

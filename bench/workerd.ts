@@ -25,7 +25,7 @@ function cpuMs(pid: number) {
 export async function startWorkerd(bundle: Bundle, variables: object, inspect = false) {
   const cwd = await scratchFolder()
   await writeFile(join(cwd, 'worker.js'), bundle.code)
-  await writeFile(join(cwd, 'config.capnp'), workerdConfig(variables, bundle.isProduct))
+  await writeFile(join(cwd, 'config.capnp'), workerdConfig(variables, bundle.needs))
 
   const args = ['serve', 'config.capnp', '--control-fd=3']
   if (inspect) args.push('--inspector-addr=127.0.0.1:0')

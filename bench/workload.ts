@@ -27,6 +27,10 @@ export interface Workload {
   /** Time between tokens. 0 is a burst. */
   paceMs: number
   runsAtOnce: number
+  /** Makes it a stored chat, which its user turns to this long before they send. */
+  openMs?: number
+  /** Turns of this same workload that the chat has had, on the same page. */
+  earlierTurns: number
   // The rest are for Backchannel alone.
   jwt?: boolean
   /** With `jwt`: a tenant, both budgets, an admin key and every hook. */
@@ -53,12 +57,14 @@ export const DEFAULT_WORKLOAD: Workload = {
   tokens: 20,
   paceMs: 0,
   runsAtOnce: 1,
+  earlierTurns: 0,
 }
 
 /** The same work with no waiting, to warm up quickly. */
 export const hurried = (workload: Workload): Workload => ({
   ...workload,
   latencyMs: 0,
+  openMs: workload.openMs && 0,
   toolMs: 0,
   paceMs: 0,
 })

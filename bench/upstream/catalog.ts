@@ -19,5 +19,8 @@ export const toolsOf = (server: string, { toolsPerServer }: Workload) =>
     description: `Searches collection ${n} of ${server} and returns the matching records, newest first.`,
   }))
 
+/** A tool's own name, without the prefix that a contestant gave it. */
+export const withoutPrefix = (name: string) => name.slice(name.lastIndexOf('server'))
+
 export const allTools = (workload: Workload) =>
   serverNames(workload).flatMap((server) => toolsOf(server, workload))

@@ -28,6 +28,7 @@ async function callTool({ id, function: { name, arguments: input } }: ToolCall, 
 
 export default {
   async fetch(request, env) {
+    if (request.url.endsWith('/open')) return new Response(null, { status: 204 })
     const askModel = (body: BodyInit | null) => post(env.MODEL_URL, body)
     if (request.url.endsWith('/relay')) return askModel(request.body)
 
