@@ -52,8 +52,8 @@ const backchannel: Contestant = {
   }),
   client: (origin, { openMs }) =>
     httpClient(origin, openMs === undefined ? protocols.backchannel : protocols.widget),
-  check({ id, calls }) {
-    for (const { meta } of calls) assert.equal(meta?.jobId, id, 'A call lacked its metadata')
+  check({ threadId, calls }) {
+    for (const { meta } of calls) assert.equal(meta?.chatId, threadId, 'A call lacked its metadata')
   },
 }
 

@@ -25,7 +25,10 @@ export const CLIENT_KEY = crypto.randomUUID()
 export const credentialsOf = async ({ id, workload }: Job): Promise<Record<string, string>> =>
   workload.jwt ? { authorization: `Bearer ${await signToken(id)}` } : { 'x-client-key': CLIENT_KEY }
 
-const metadataOf = ({ id }: Job) => [{ description: 'mcp__jobId', value: JSON.stringify(id) }]
+/** Each chat has its own, and keeps it from turn to turn, as a page does. */
+const metadataOf = ({ threadId }: Job) => [
+  { description: 'mcp__chatId', value: JSON.stringify(threadId) },
+]
 
 /** Backchannel, as any AG-UI client calls it. */
 export const backchannel: Protocol = {
