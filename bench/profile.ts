@@ -62,7 +62,7 @@ function printSelfTime({ nodes, samples = [] }: Profiler.Profile, code: string) 
 export async function profile(name: string, row: Row) {
   const lane = await openLane('backchannel', workloadOf(row), { inspect: true })
   try {
-    await warmUp(lane, row)
+    await warmUp([lane], row)
     const inspector = await connectInspector(lane.inspectorUrl)
     await inspector('Profiler.enable')
     await inspector('Profiler.setSamplingInterval', { interval: SAMPLING_MICROSECONDS })
