@@ -63,6 +63,7 @@ export async function runSequence({ stack, recordOf }, loadClient, seed) {
   function type({ client }) {
     const text = [client.getSnapshot().draft.text, newWord()].filter(Boolean).join('\n')
     client.setDraft({ text })
+    void client.warm()
     return text
   }
 
@@ -89,7 +90,7 @@ export async function runSequence({ stack, recordOf }, loadClient, seed) {
   /** The client asks twice before it gives up, so one fault goes unnoticed and two do not. */
   function lose(tab, fault) {
     let count = pick([1, 2, 2, 3])
-    tab.fault = () => (count-- > 0 ? fault : undefined)
+    tab.fault = ({ path }) => (!path.endsWith('/warm') && count-- > 0 ? fault : undefined)
   }
 
   async function leaveOwner(change) {
