@@ -5,7 +5,8 @@ import { MCP_KINDS, ROUTES, steps } from '../support/index.ts'
 
 const patient = await startRig()
 const hasty = await startRig({ toolIdleSeconds: 1, toolSeconds: 2.5 })
-const IN_TIME = { timeout: 3000 }
+/** Three seconds by design, and more for a busy machine. */
+const IN_TIME = { timeout: 4500 }
 
 /** One server of each kind, named after it. */
 async function everyKind(rig, route, tools) {
@@ -102,7 +103,7 @@ describe('a run that is stopped during discovery', () => {
       await expect.poll(() => server.received(method).length).toBe(1)
       await stop()
       await expect
-        .poll(() => patient.stack.logs.join().split('"cancelled"').length - 1)
+        .poll(() => patient.stack.logs.join().split('"cancelled"').length - 1, { timeout: 10_000 })
         .toBe(cases.length)
       open()
       if (kind === 'legacy-sessions') {

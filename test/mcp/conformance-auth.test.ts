@@ -4,7 +4,7 @@ import { connectAccount, resolved } from './oauth.ts'
 import { runConformance } from './conformance-runner.ts'
 import { startRig } from './rig.ts'
 
-const { stack } = await startRig({ discoverySeconds: 20 })
+const { stack } = await startRig()
 // The model calls the first tool that it is offered, until one has given a result of its own.
 stack.model.script = ({ toolNames: [call], toolResults }) =>
   call && toolResults.every((result) => result.includes('has connected')) ? { call } : 'Done.'

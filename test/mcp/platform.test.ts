@@ -54,7 +54,7 @@ test('six hung servers cost a healthy one nothing, and their probes leave room f
   // Once all six are due to be probed.
   await sleep(1000)
   expect(contents(await run(['good__lookup']))).toEqual(['ok'])
-  expect(hanging).toBe(2)
+  await expect.poll(() => hanging).toBe(2)
 })
 
 test("a server's challenge can be handed to the SDK's OAuth code", async () => {

@@ -19,8 +19,10 @@ type Call = string | { call: string; args?: unknown }
 type Servers = Record<string, { url: string; settings?: object }>
 
 /** One Worker for a file's tests, each of which brings its own servers. */
-export async function startRig(LIMITS: object = {}, worker = 'rig.worker.ts') {
+export async function startRig(limits: object = {}, worker = 'rig.worker.ts') {
   const entry = new URL(worker, import.meta.url)
+  // Only a test of the discovery limit should meet it, however slow the machine.
+  const LIMITS = { discoverySeconds: 30, ...limits }
   const vars = { LIMITS, AUTH: undefined, TOKEN_KEY: 'k'.repeat(32) }
   const stack = await support.startStack({ entry, script: callAsPrompted, vars })
 

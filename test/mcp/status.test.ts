@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { readProblem, startStack } from '../support/index.ts'
+import { readProblem, refusingUrl, startStack } from '../support/index.ts'
 
 const answering = (status, headers) => (_, response) =>
   Boolean(response.writeHead(status, headers).end('private body'))
@@ -13,11 +13,10 @@ const stack = await startStack({
     locked: { fault: answering(403) },
     missing: { fault: answering(404) },
     website: { fault: answering(200, { 'content-type': 'text/html' }) },
-    gone: {},
+    gone: { settings: { url: await refusingUrl() } },
   },
   vars: { KEY: 'private-key' },
 })
-await stack.servers.gone.close()
 
 const readStatus = async () => (await stack.request('/status')).json()
 

@@ -1,13 +1,10 @@
-import { globSync, mkdtempSync, readFileSync, rmSync } from 'node:fs'
-import { tmpdir } from 'node:os'
-import { join } from 'node:path'
-import { afterAll, expect, test } from 'vitest'
+import { expect, test } from 'vitest'
 import { SECRET, signedIn } from '../http/tokens.ts'
 import { ROUTES, startStack, userMessage } from '../support/index.ts'
+import { bytesIn, databaseFiles, storageFolder } from '../thread/storage.ts'
 import { approve, outcomes, pauseOn, WRITE } from './pausing.ts'
 
-const persist = mkdtempSync(join(tmpdir(), 'backchannel-pauses-'))
-afterAll(() => rmSync(persist, { recursive: true }))
+const persist = storageFolder()
 const stack = await startStack({
   persist,
   entry: new URL('../http/clock.worker.ts', import.meta.url),
@@ -18,19 +15,9 @@ const headers = await signedIn({ org: 'private-tenant' })
 const options = { headers, metadata: { record: 'private-record' } }
 const save = (note) => ({ call: 'crm__save', args: { note } })
 
-/** The objects' files, with their write-ahead logs. Their names are digests. */
-const files = () =>
-  globSync('**/*.sqlite*', { cwd: persist }).filter((name) => /[\da-f]{64}/.test(name))
-const stored = () =>
-  files()
-    .map((name) => {
-      try {
-        return readFileSync(join(persist, name), 'latin1')
-      } catch {
-        return '' // Erased since it was listed.
-      }
-    })
-    .join()
+/** The objects' files, whose names are digests. */
+const files = () => databaseFiles(persist).filter((name) => /[\da-f]{64}/.test(name))
+const stored = () => bytesIn(persist)
 
 test('runs on /agent without a pause touch no storage', async () => {
   const chat = await pauseOn(stack, [{ call: 'crm__lookup' }, { call: 'scroll', id: 'page' }], {

@@ -124,8 +124,8 @@ describe("a thread's session", () => {
     // Used nearly ten minutes ago, so that the thread's alarm is about to ring.
     await skip(-9.98)
     await chatWith('threads', use('free'))
-    await skip(0)
     expect(isOpen(free)).toBe(true)
+    await skip(0)
     await expect.poll(() => isOpen(free), { timeout: 10_000 }).toBe(false)
   })
 

@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from 'node:timers/promises'
 import { afterAll, beforeEach, onTestFinished, TestRunner } from 'vitest'
 import { startWorker } from '../../scripts/local-worker.ts'
 import type { WorkerOptions } from '../../scripts/local-worker.ts'
@@ -49,7 +50,14 @@ export async function startStack<Name extends string = never>(options: StackOpti
     for (const upstream of upstreams) upstream.reset()
     logs.length = 0
   }
-  if (!TestRunner.getCurrentTest()) beforeEach(reset)
+  if (!TestRunner.getCurrentTest()) {
+    beforeEach(async () => {
+      // A round trip lets the last test's log lines arrive, which would otherwise count for this one.
+      await fetch(`${worker.url}/health`, { method: 'HEAD' }).catch(() => {})
+      await nextTurn()
+      reset()
+    })
+  }
 
   return {
     ...createClient(worker.url),

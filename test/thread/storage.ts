@@ -1,7 +1,8 @@
-import { cpSync, globSync, mkdtempSync, readFileSync, rmSync } from 'node:fs'
+import { globSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
-import { join } from 'node:path'
+import { dirname, join } from 'node:path'
 import { DatabaseSync } from 'node:sqlite'
+import { isDeepStrictEqual } from 'node:util'
 import { closeAfterwards } from '../support/index.ts'
 
 /** A folder for `persist`. */
@@ -15,18 +16,40 @@ export function databaseFiles(folder: string) {
   return globSync('**/*.sqlite', { cwd: folder }).toSorted()
 }
 
-/** Every byte in the folder, without the NULs of UTF-16, to search for text. */
+/**
+ * The databases and their logs at one moment, as `[name, bytes]`. workerd merges and removes a log
+ * whenever it evicts an object, so they are read until two readings agree.
+ */
+function snapshot(folder: string) {
+  const read = () =>
+    globSync('**/*.{sqlite,sqlite-wal}', { cwd: folder }).flatMap((file) => {
+      try {
+        return [[file, readFileSync(join(folder, file))]]
+      } catch (error) {
+        if (error.code === 'ENOENT') return []
+        throw error
+      }
+    })
+  for (;;) {
+    const files = read()
+    if (isDeepStrictEqual(files, read())) return files
+  }
+}
+
+/** Every stored byte, without the NULs of UTF-16, to search for text. */
 export function bytesIn(folder: string) {
-  const files = globSync(join(folder, '**/*.sqlite*')).map((file) => readFileSync(file, 'latin1'))
-  return files.join().replaceAll('\0', '')
+  const texts = snapshot(folder).map(([, bytes]) => bytes.toString('latin1'))
+  return texts.join().replaceAll('\0', '')
 }
 
 /** The rows of every table and the alarms, read from a copy, as workerd holds locks. */
 export function readStorage(folder: string): Record<string, object[]> {
   const copy = mkdtempSync(join(tmpdir(), 'backchannel-copy-'))
   try {
-    for (const file of globSync('**/*.{sqlite,sqlite-wal}', { cwd: folder }))
-      cpSync(join(folder, file), join(copy, file))
+    for (const [file, bytes] of snapshot(folder)) {
+      mkdirSync(dirname(join(copy, file)), { recursive: true })
+      writeFileSync(join(copy, file), bytes)
+    }
     return Object.fromEntries(databaseFiles(copy).flatMap((file) => tablesOf(copy, file)))
   } finally {
     rmSync(copy, { recursive: true })
