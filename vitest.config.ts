@@ -1,13 +1,25 @@
 import { defineConfig } from 'vitest/config'
 
+/** The longest files, which must start early, and those whose chat clients outlive their tests. */
+const APART = ['test/{package,simulation,load,widget}/*.test.ts']
+
 export default defineConfig({
   test: {
-    include: ['test/**/*.test.ts'],
     globalSetup: 'test/support/global-setup.ts',
     // Tests mostly wait for workerd, so two files at a time suit even two cores.
     maxWorkers: 2,
-    testTimeout: 30_000,
-    hookTimeout: 60_000,
-    expect: { poll: { timeout: 5000, interval: 20 } },
+    projects: [
+      { name: 'apart', include: APART },
+      // These take turns in a process, which spares each a second or two of imports.
+      { name: 'shared', include: ['test/**/*.test.ts'], exclude: APART, isolate: false },
+    ].map((project) => ({
+      test: {
+        ...project,
+        setupFiles: 'test/support/file-setup.ts',
+        testTimeout: 30_000,
+        hookTimeout: 60_000,
+        expect: { poll: { timeout: 5000, interval: 20 } },
+      },
+    })),
   },
 })

@@ -1,0 +1,12 @@
+// Runs before each test file.
+import { setTimeout as sleep } from 'node:timers/promises'
+import { afterAll, vi } from 'vitest'
+
+const DAY_MS = 86_400_000
+
+// Budgets and usage are kept by the UTC day, so no file starts in the last minute of one.
+const leftOfDay = DAY_MS - (Date.now() % DAY_MS)
+if (leftOfDay < 60_000) await sleep(leftOfDay + 1000)
+
+// The next file may run in this process.
+afterAll(() => void vi.unstubAllEnvs())
