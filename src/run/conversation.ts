@@ -3,9 +3,10 @@ import type { RunSettings } from '../config/config.ts'
 import type { Limits } from '../config/limits.ts'
 import type { PageContextEntry } from '../config/page-context.ts'
 import { createModel } from '../model/create.ts'
+import { abridge } from '../model/history/abridge.ts'
 import { countChatMessages, fitHistory } from '../model/history/fit.ts'
 import { toPromptMessages } from '../model/history/messages.ts'
-import { abridge, readRecent, type Chat } from '../model/history/recent.ts'
+import { readRecent, type Chat } from '../model/history/recent.ts'
 import { skippedKinds, withPageContext } from '../model/history/user-parts.ts'
 import type { Model, ModelCall, Prompt, PromptMessage, ToolDefinition } from '../model/model.ts'
 import { withHeldOutput } from '../model/wrappers/hold.ts'
@@ -25,7 +26,7 @@ export interface ConversationContext extends ObserverContext {
 
 /** What the tools bring to a step. */
 export interface Offer {
-  tools(history: readonly Message[]): ToolDefinition[]
+  tools(history: Iterable<Message>): ToolDefinition[]
   /** From the servers whose `instructions` the operator has switched on. */
   instructions(): string[]
   onCall: OnCall
@@ -39,6 +40,7 @@ export class Conversation {
   readonly #history: Message[]
   /** Whether the chat has turns before those of `#history`. */
   readonly #hasOlderTurns: boolean
+  readonly #droppedCalls: () => Message[]
   /** Messages that the run is still writing. They join the history at the next step. */
   readonly #added: Message[] = []
   readonly #context: ConversationContext
@@ -46,9 +48,10 @@ export class Conversation {
   readonly #model: Model
 
   constructor(chat: Chat, context: ConversationContext) {
-    const { messages, trimmed } = readRecent(chat, context.limits)
+    const { messages, trimmed, droppedCalls } = readRecent(chat, context.limits)
     this.#history = messages
     this.#hasOlderTurns = trimmed
+    this.#droppedCalls = droppedCalls
     this.#context = context
     this.#observer = new RunObserver(context)
     this.#model = createModel(context.settings.models, context.limits, this.#observer)
@@ -102,7 +105,14 @@ export class Conversation {
 
   #prefix({ tools, instructions }: Offer): Prefix {
     const texts = [this.#context.settings.systemPrompt, ...instructions()]
-    return { system: texts.filter(Boolean).join('\n\n') || undefined, tools: tools(this.#history) }
+    const system = texts.filter(Boolean).join('\n\n') || undefined
+    return { system, tools: tools(this.#withDroppedCalls()) }
+  }
+
+  /** A generator, so that dropped turns are read only if tool search looks at the history. */
+  *#withDroppedCalls(): Generator<Message> {
+    yield* this.#droppedCalls()
+    yield* this.#history
   }
 
   #promptMessages(): PromptMessage[] {

@@ -26,7 +26,7 @@ export class Catalog {
   }
 
   /** What the model is offered after this history. A tool that is held back can still be called. */
-  definitions(history: readonly Message[]): Tool['definition'][] {
+  definitions(history: Iterable<Message>): Tool['definition'][] {
     return this.#search?.definitions(history) ?? this.allDefinitions()
   }
 

@@ -102,7 +102,7 @@ export class Toolbox {
     return this.#sources.flatMap((source) => source.instructions ?? [])
   }
 
-  definitions(history: readonly Message[]): Tool['definition'][] {
+  definitions(history: Iterable<Message>): Tool['definition'][] {
     return this.#catalog.definitions(history)
   }
 

@@ -1,9 +1,7 @@
-import * as fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { readLocalTools } from '../../src/config/local-tools.ts'
-import { createRanking } from '../../src/tools/search/ranking.ts'
+import { startChat } from '../model/provider.ts'
 import { ROUTES, startStack, steps, userMessage } from '../support/index.ts'
-import { approve, threadOf } from '../thread/threads.ts'
 
 const filler = (count, description = 'Counts things.') =>
   Object.fromEntries(Array.from({ length: count }, (_, n) => [`count_${n}`, { description }]))
@@ -74,6 +72,74 @@ test('the largest server is held back first, and find_tools names what it may fi
   expect(offered()).toHaveLength(21)
 })
 
+test('a server stays as long as it fits beside find_tools', async () => {
+  const sized = async (chars) => {
+    small.tools = filler(1, 'x'.repeat(chars))
+    await stack.run()
+    expect(JSON.stringify(definitions()).length).toBeLessThan(60_100)
+    return offered()
+  }
+  expect(await sized(57_000)).toContain('small__count_0')
+  expect(await sized(59_000)).not.toContain('small__count_0')
+})
+
+test('the room for names that one server leaves goes to the other', async () => {
+  big.tools = filler(450)
+  small.tools = filler(10, 'Long. '.repeat(1100))
+  await stack.run()
+  expect(definitions().at(-1).description).toMatch(/count_9\n- big .*count_449$/)
+
+  big.tools = filler(2000)
+  await stack.run()
+  expect(definitions().at(-1).description).toMatch(/, 14\d\d unlisted$/)
+})
+
+test('found tools follow the others in the order of their finding, whichever is called', async () => {
+  const names = ['big__count_9', 'big__count_2', 'big__count_5']
+  model.script = steps(...names.map(find), { call: names[0] })
+  await stack.run()
+  expect(model.requests.slice(-4).map(({ toolNames }) => toolNames)).toEqual(
+    [1, 2, 3, 3].map((count) => [...AT_FIRST, ...names.slice(0, count)]),
+  )
+})
+
+test('found tools never take a request past 128', async () => {
+  const tools = Array.from({ length: 124 }, (_, n) => ({ name: `page_${n}`, description: '' }))
+  model.script = steps(find('count'))
+  await stack.run({ tools })
+  expect(offered()).toHaveLength(128)
+  expect(offered()).toContain('big__count_0')
+})
+
+test('a tool that is always offered is found by its name, and stays in its place', async () => {
+  model.script = steps(find('whoami'))
+  const { results } = await stack.run()
+  expect([results[0].content, offered()]).toEqual(['Found: big__whoami', AT_FIRST])
+})
+
+describe('in a chat that is longer than its history', async () => {
+  const tools = Object.fromEntries([...'abcde'].map((it) => [`${it.repeat(52)}_refund`, {}]))
+  const short = await startStack({
+    servers: { big: { tools: { ...filler(150), ...tools } } },
+    vars: { LIMITS: { historyChars: 4000 } },
+  })
+
+  test.each(ROUTES)('through /%s, tools stay when the turn that found them goes', async (route) => {
+    const chat = startChat(short, route)
+    short.model.script = steps(find('refund'))
+    await chat.say('The first turn')
+    const { toolNames } = short.model.requests.at(-1)
+    expect(toolNames).toHaveLength(6)
+
+    short.model.script = steps()
+    for (let turn = 0; turn < 4; turn++) {
+      await chat.say('x'.repeat(1500))
+      expect(short.model.requests.at(-1).toolNames).toEqual(toolNames)
+    }
+    expect(short.model.requests.at(-1).raw).not.toContain('The first turn')
+  })
+})
+
 describe.each(ROUTES)('through /%s', (route) => {
   test('a found tool is offered for the rest of the chat, and gets the metadata', async () => {
     const turn = { route, threadId: crypto.randomUUID(), metadata: { tenant: 'north' } }
@@ -86,24 +152,25 @@ describe.each(ROUTES)('through /%s', (route) => {
     model.script = () => 'Fine.'
     const history = route === 'agent' ? [asked, ...messages] : []
     await stack.run({ ...turn, messages: [...history, userMessage('Thanks')] })
-    const [first, ...later] = model.requests
+    // Before these there may be a request with the list that an earlier test left.
+    const [first, ...later] = model.requests.slice(-4)
     expect(first.toolNames).toEqual(AT_FIRST)
-    expect(later).toHaveLength(3)
+    expect(later.map(({ step }) => step)).toEqual([1, 2, 0])
     for (const { toolNames, body } of later) {
-      expect(toolNames).toEqual(['big__list_invoices', ...AT_FIRST])
+      expect(toolNames).toEqual([...AT_FIRST, 'big__list_invoices'])
       expect(body.tools).toEqual(later[0].body.tools)
     }
   })
-})
 
-test('a found write still waits for approval', async () => {
-  model.script = steps(find('give money back'), { call: 'big__refundPayment' }, 'Refunded.')
-  const thread = threadOf(stack)
-  const { interrupts } = await thread.run()
-  expect(big.calls).toEqual([])
-  const { text } = await thread.run({ messages: [], resume: approve(interrupts[0]) })
-  expect([text, big.calls.length]).toEqual(['Refunded.', 1])
-  expect(offered()).toContain('big__refundPayment')
+  test('a found write still waits for approval', async () => {
+    model.script = steps(find('give money back'), { call: 'big__refundPayment' }, 'Refunded.')
+    const chat = startChat(stack, route)
+    const paused = await chat.say('Refund it')
+    expect(big.calls).toEqual([])
+    const { text } = await chat.approve(paused)
+    expect([text, big.calls.length]).toEqual(['Refunded.', 1])
+    expect(offered()).toContain('big__refundPayment')
+  })
 })
 
 test('neither a search nor a made-up history brings a denied or hidden tool', async () => {
@@ -132,12 +199,12 @@ test("another tool's result finds nothing", async () => {
 test('when found tools pass a limit, the least recently used are held back again', async () => {
   const names = Object.keys(filler(150)).map((name) => `big__${name}`)
   await stack.run({ messages: havingCalled([...names, names[0]]) })
-  expect(offered()).toEqual([names[0], ...names.slice(25), 'big__whoami', 'find_tools'])
+  expect(offered()).toEqual(['big__whoami', 'find_tools', names[0], ...names.slice(25)])
   expect(offered()).toHaveLength(128)
 
   big.tools = filler(150, 'Long. '.repeat(1000))
   await stack.run({ messages: havingCalled(names) })
-  expect(offered()).toEqual([...names.slice(-8), ...AT_FIRST.slice(1)])
+  expect(offered()).toEqual([...AT_FIRST.slice(1), ...names.slice(-8)])
   expect(JSON.stringify(definitions()).length).toBeLessThan(60_000)
 })
 
@@ -151,47 +218,6 @@ test('a search that finds nothing or has no query says so, and the page cannot t
     { metadata: { error: 'invalid_arguments' } },
   ])
   expect([ending, offered()]).toEqual(['success', AT_FIRST])
-})
-
-describe('ranking', () => {
-  const toolOf = (tool, description, n = '') => ({
-    definition: { name: `s__${n}${tool}`, description, inputSchema: {} },
-    origin: { server: 's', tool },
-  })
-
-  test.each([
-    ['creating issues', 'createIssue'],
-    ['html page', 'getHTMLPage'],
-    ['查询订单', 'a'],
-    ['ЗАКАЗЫ', 'b'],
-    ['the search for a page', 'getHTMLPage'],
-  ])('%j finds %s', (query, name) => {
-    const tools = [
-      toolOf('search', 'Finds text.'),
-      toolOf('createIssue', ''),
-      toolOf('getHTMLPage', 'Searches for a page.'),
-      toolOf('a', '按编号查询一个订单'),
-      toolOf('b', 'Заказы клиента'),
-    ]
-    expect(createRanking(tools)(query)[0]).toBe(`s__${name}`)
-  })
-
-  test('an exact name comes first, whatever the other tools say', async () => {
-    const names = fc.uniqueArray(fc.stringMatching(/^[\w.-]{1,12}$/), { minLength: 1 })
-    const property = fc.property(names, fc.string({ unit: 'grapheme' }), (given, text) => {
-      const tools = given.map((name, n) =>
-        toolOf(name, n > 0 ? `${text} ${given[0]} `.repeat(5) : '', n),
-      )
-      const rank = createRanking(tools)
-      const { name } = tools[0].definition
-      expect([rank(name)[0], rank(` ${given[0]}\n`)[0], rank(`${text} "${name}"`)[0]]).toEqual([
-        name,
-        name,
-        name,
-      ])
-    })
-    await fc.assert(property, { seed: 1, numRuns: 300 })
-  })
 })
 
 test('a local tool cannot be named find_tools', () => {

@@ -4,6 +4,7 @@ import { readLimits } from '../../src/config/limits.ts'
 import { chatCompletions } from '../../src/model/chat-completions/index.ts'
 import { fitHistory, sizeOf } from '../../src/model/history/fit.ts'
 import { toPromptMessages } from '../../src/model/history/messages.ts'
+import { STUB_CHARS } from '../../src/model/history/notes.ts'
 import { readRecent } from '../../src/model/history/recent.ts'
 import { messages } from '../../src/model/messages/index.ts'
 import { responses } from '../../src/model/responses/index.ts'
@@ -125,7 +126,9 @@ test('a cut takes at most a third more than it must, and leaves the latest turn 
       )
       .slice(0, -1)
     const fitted = fit(history, limits)
-    const most = fitHistory(toPromptMessages(history), limits.historyChars)
+    let most = toPromptMessages(history)
+    while (sizeOf(most.slice(0, -2), STUB_CHARS) + sizeOf(most.slice(-2)) > limits.historyChars)
+      most = most.slice(3)
     expect(sizeOf(fitted)).toBeLessThanOrEqual(limits.historyChars)
     expect(fitted.length).toBeGreaterThanOrEqual((most.length * 2) / 3)
     expect(fitted.at(-1).calls[0].result.length).toBeGreaterThanOrEqual(sizes.at(-1)[1])
@@ -153,6 +156,16 @@ test.each([
   function* endless() {
     for (let n = 0; ; n++) for (const item of make(n)) yield (read++, item)
   }
-  expect(readRecent({ newestFirst: endless(), length: 1e6 }, readLimits({})).trimmed).toBe(true)
+  const recent = readRecent({ newestFirst: endless(), length: 1e6 }, readLimits({}))
+  expect(recent.trimmed).toBe(true)
   expect(read).toBeLessThanOrEqual(most)
+  recent.droppedCalls()
+  expect(read).toBeLessThanOrEqual(2 * most)
+})
+
+test('a result that is too old to keep whole keeps the longest list that a search gives', () => {
+  const found = `Found: ${Array(5).fill('n'.repeat(64)).join(', ')}`
+  const history = [...turn(0, 0).with(2, toolResult('c0', found)), ...turn(1, 5000), ...turn(2, 0)]
+  const chat = { newestFirst: history.toReversed(), length: history.length }
+  expect(readRecent(chat, readLimits({ historyChars: 2000 })).messages[2].content).toBe(found)
 })

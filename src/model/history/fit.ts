@@ -1,12 +1,13 @@
 import type { AnsweredCall, PromptMessage } from '../model.ts'
 import { NO_ANSWER, shorten, STUB_CHARS } from './notes.ts'
+import { nextStep, takesSteps } from './steps.ts'
 
 /** An image costs the model about as much as this much text, whatever its size. So does a short PDF. */
 export const MEDIA_CHARS = 4000
 
 /**
- * Makes a history fit `maxChars`. Old results are shortened first, and old turns dropped last.
- * The latest turn always stays, and its results may claim half the room ahead of old turns.
+ * Makes a history fit `maxChars`. Old results are shortened first, and old turns dropped last,
+ * both in steps. The latest turn always stays, and its results may claim half the room ahead of old turns.
  */
 export function fitHistory(messages: PromptMessage[], maxChars: number): PromptMessage[] {
   if (sizeOf(messages) <= maxChars) return messages
@@ -21,8 +22,22 @@ export function fitHistory(messages: PromptMessage[], maxChars: number): PromptM
     if (room < 0) break
     if (earlier[index]!.role === 'user') start = index
   }
-  const kept = [...earlier.slice(start), ...turn]
-  return shortenResults(kept, maxChars - sizeOf(kept, STUB_CHARS))
+  const stepped = Math.min(latest, nextStep(start, messages.length))
+  const kept = [...earlier, ...turn].slice(
+    messages.findLastIndex(({ role }, index) => role === 'user' && index <= stepped),
+  )
+  const room = maxChars - sizeOf(kept, STUB_CHARS)
+  const stubs = Math.min(countStubs(kept, room), kept.length - turn.length)
+  return [...shortenResults(kept.slice(0, stubs), 0), ...shortenResults(kept.slice(stubs), room)]
+}
+
+/** How many of the oldest messages get no room for their results, so that the cut is at a step. */
+function countStubs(messages: PromptMessage[], room: number): number {
+  const lastCut = messages.findLastIndex(
+    (message) => (room -= sizeOfOne(message, Infinity) - sizeOfOne(message, STUB_CHARS)) < 0,
+  )
+  // Where few results fit, the one at the cut may have the room that is left.
+  return takesSteps(messages.length - lastCut - 1) ? nextStep(lastCut + 1, messages.length) : 0
 }
 
 /** In characters, with each result counted up to `resultChars`. */

@@ -43,6 +43,10 @@ export function withPageContext(
   })
 }
 
+export function isPageContext(part: UserPart | undefined): boolean {
+  return part?.type === 'text' && part.text.startsWith(PAGE_CONTEXT)
+}
+
 function toMedia(part: MediaPart): Media | undefined {
   const kind = attachmentKind(part)
   if (kind !== 'pdf') return kind === 'image' ? toImage(part) : undefined

@@ -1,6 +1,7 @@
 import type { Endpoint } from '../../config/endpoint.ts'
 import { parseExactJson } from '../../util/exact-json.ts'
 import { withValidCallIds } from '../calls.ts'
+import { isPageContext } from '../history/user-parts.ts'
 import type { AssistantMessage, Prompt, Reasoning, UserPart } from '../model.ts'
 import type { Signer } from '../signatures.ts'
 import { optionalFieldsOf } from '../wire/fields.ts'
@@ -21,11 +22,8 @@ export function toRequest(prompt: Prompt, endpoint: Endpoint, signer: Signer): o
       : fromAssistant(message, signer),
   )
 
-  // The API takes four marks. The last two read what the previous request cached, and cache this one.
-  const latestInputs = messages.filter(({ role }) => role === 'user').slice(-2)
-  for (const blocks of [tools, system, ...latestInputs.map(({ content }) => content)]) {
-    markForCaching(blocks)
-  }
+  // The API takes four marks.
+  for (const blocks of [tools, system, ...inputsToCache(prompt, messages)]) markForCaching(blocks)
   const options = toOptions(endpoint)
   // With a budget, Claude refuses to think in a turn that began without, as under another model.
   if (optionalFieldsOf(options.thinking).type === 'enabled' && beganUnsigned(prompt, signer))
@@ -46,6 +44,19 @@ function beganUnsigned({ messages }: Prompt, signer: Signer): boolean {
   const first = messages[messages.findLastIndex(({ role }) => role === 'user') + 1]
   if (first?.role !== 'assistant') return false
   return first.reasoning.every((block) => fromReasoning(block, signer).length === 0)
+}
+
+/**
+ * The API caches up to a mark, and looks for an earlier one only 20 blocks back. So of these two,
+ * the first ends where an earlier request had its mark, and the second is marked for the next.
+ */
+function inputsToCache(prompt: Prompt, messages: Message[]): Block[][] {
+  const inputs = messages.filter(({ role }) => role === 'user').map(({ content }) => content)
+  const last = prompt.messages.at(-1)
+  if (last?.role !== 'user' || !isPageContext(last.content.at(-1))) return inputs.slice(-2)
+  // Page context is gone by the next turn, and what was cached after it is of no use then.
+  const asked = inputs.filter(([first]) => first?.type !== 'tool_result')
+  return [asked.at(-2) ?? [], asked.at(-1)!.slice(0, -1)]
 }
 
 function markForCaching(blocks: object[]): void {

@@ -27,15 +27,16 @@ export interface Group {
   tools: Tool[]
 }
 
-export function findTools(tools: Tool[]): Tool {
-  let rank: ReturnType<typeof createRanking> | undefined
+/** @param offered Tools that are never held back. */
+export function findTools(searchable: Tool[], offered: Tool[]): Tool {
+  const rank = createRanking(searchable, offered)
   return {
     definition: DEFINITION,
     origin: { server: LOCAL_SERVER, tool: FIND_TOOLS, readOnly: true },
     async call({ args: { query } }) {
       if (typeof query !== 'string')
         throw new CallError('invalid_arguments', 'The query must be a string. Try again.')
-      const names = (rank ??= createRanking(tools))(query).slice(0, MAX_FOUND)
+      const names = rank(query).slice(0, MAX_FOUND)
       const content =
         names.length > 0 ? `Found: ${names.join(', ')}` : 'Nothing matches. Try other words.'
       return { type: 'result', content }
@@ -43,34 +44,44 @@ export function findTools(tools: Tool[]): Tool {
   }
 }
 
-/** The tool's definition. Each server gets an even share of `maxChars` for its tools' names. */
+/**
+ * The tool's definition. The servers share `maxChars` for their tools' names, and what one of
+ * them does not need goes to the larger ones.
+ * @param held The largest first.
+ */
 export function describeFindTools(held: Group[], maxChars: number): Tool['definition'] {
-  const lines = held.map(({ policy: { name, description }, tools }) => {
-    const heading = description ? `- ${name} (${description}): ` : `- ${name}: `
-    let room = maxChars / held.length - heading.length
-    const names = tools
-      .map(({ origin }) => origin!.tool)
-      .filter((it) => (room -= it.length + 2) > 0)
-    const unnamed = tools.length - names.length
-    return heading + [...names, ...(unnamed > 0 ? [`${unnamed} unlisted`] : [])].join(', ')
+  const lines = held.toReversed().map((group, index) => {
+    const line = describeGroup(group, maxChars / (held.length - index))
+    maxChars -= line.length
+    return line
   })
   return { ...DEFINITION, description: [DEFINITION.description, ...lines].join('\n') }
 }
 
-/** The names that a chat has found or called, the latest first. A client may have made them up. */
-export function namesUsedIn(history: readonly Message[]): Set<string> {
-  const searches = new Set<string>()
-  const names = history.flatMap((message) => {
+function describeGroup({ policy: { name, description }, tools }: Group, room: number): string {
+  const heading = description ? `- ${name} (${description}): ` : `- ${name}: `
+  room -= heading.length
+  const names = tools.map(({ origin }) => origin!.tool).filter((it) => (room -= it.length + 2) > 0)
+  const unnamed = tools.length - names.length
+  return heading + [...names, ...(unnamed > 0 ? [`${unnamed} unlisted`] : [])].join(', ')
+}
+
+/**
+ * The names that a chat has found or called, in that order. Of a search's names the best comes
+ * last, as if it were the most recent. A client may have made them up.
+ */
+export function namesUsedIn(history: Iterable<Message>): string[] {
+  const called = new Map<string, string>()
+  return [...history].flatMap((message) => {
     if (message.role === 'assistant') {
       return (message.toolCalls ?? []).map(({ id, function: { name } }) => {
-        if (name === FIND_TOOLS) searches.add(id)
+        called.set(id, name)
         return name
       })
     }
-    if (message.role !== 'tool' || !searches.has(message.toolCallId)) return []
+    if (message.role !== 'tool' || called.get(message.toolCallId) !== FIND_TOOLS) return []
     return String(message.content)
       .split(/[^\w-]+/, MAX_FOUND + 1)
       .reverse()
   })
-  return new Set(names.reverse())
 }

@@ -1,56 +1,34 @@
-import MiniSearch from 'minisearch'
-import { stemmer } from 'stemmer'
-import { isRecord } from '../../util/json.ts'
 import type { Tool } from '../source.ts'
+import { indexOf, searchIndex, type WordIndex } from './word-index.ts'
 
-/** A description says what a tool is for at its start, and goes on to how to use it. */
-const SUMMARY_CHARS = 200
-const MAX_TEXT_CHARS = 1000
-/** Chinese and Japanese put no spaces between words, so each of their characters counts as one. */
-const WORD =
-  /[\p{sc=Han}\p{sc=Hira}\p{sc=Kana}]|\p{Lu}+(?!\p{Ll})|\p{Lu}?[\p{Ll}\p{M}]+|\p{N}+|(?:(?!\p{sc=Han})[\p{Lo}\p{M}])+/gu
-const STOP_WORDS = new Set(
-  'a an and are as at be by for from i in is it me my of on or that the this to with'.split(' '),
-)
+const MAX_QUERY_CHARS = 1000
 
-/** Makes a function that gives the names of the tools that match a query, the best first. */
-export function createRanking(tools: Tool[]): (query: string) => string[] {
-  const index = new MiniSearch({
-    fields: ['name', 'summary', 'details'],
-    tokenize: (text) => text.normalize().match(WORD) ?? [],
-    processTerm(word) {
-      const lower = word.toLowerCase()
-      return !STOP_WORDS.has(lower) && stemmer(lower)
-    },
-    searchOptions: { boost: { name: 3, details: 0.4 }, prefix: (term) => term.length > 3 },
-  })
-  index.addAll(tools.map(documentOf))
-
+/**
+ * Makes a function that gives the names of the tools that match a query, the best first.
+ * @param offered Tools that the model has anyway. Only their names find them.
+ */
+export function createRanking(tools: Tool[], offered: Tool[] = []): (query: string) => string[] {
+  let index: WordIndex | undefined
   return (query) => {
-    const text = query.slice(0, MAX_TEXT_CHARS)
-    const words = new Set([text.trim(), ...text.split(/[\s,;"'`]+/)])
-    const named = tools.filter(({ definition }) => words.has(definition.name))
-    // A bare `search` or `list` among other words is just a word.
-    const namedBare = tools.filter(
-      ({ origin }) =>
-        origin &&
-        words.has(origin.tool) &&
-        (origin.tool === text.trim() || /[^a-z]/.test(origin.tool)),
-    )
-    const exact = [...named, ...namedBare].map(({ definition }) => definition.name)
-    return [...new Set([...exact, ...index.search(text).map(({ id }): string => id)])]
+    const text = query.trim().slice(0, MAX_QUERY_CHARS)
+    const words = text.split(/[\s,;"'`]+/).filter(Boolean)
+    const written = new Set([text, ...words, ...text.split(/[^\w-]+/)])
+    const all = [...tools, ...offered]
+    const named = [
+      ...all.filter(({ definition }) => written.has(definition.name)),
+      ...all.filter(({ origin }) => origin?.tool === text),
+      ...all.filter(({ origin }) => origin && written.has(origin.tool) && !isWord(origin.tool)),
+    ]
+    const names = named.map(({ definition }) => definition.name)
+    // A model that asks by name knows what it wants, and each other tool would cost it tokens.
+    const known = new Set([...names, ...named.map(({ origin }) => origin?.tool)])
+    const hasOnlyNames = words.every((word) => known.has(word) && !isWord(word))
+    const matches = hasOnlyNames ? [] : searchIndex((index ??= indexOf(tools)), text)
+    return [...new Set([...names, ...matches])]
   }
 }
 
-function documentOf({ definition, origin }: Tool) {
-  const { name, description, inputSchema } = definition
-  const parameters = isRecord(inputSchema.properties) ? Object.keys(inputSchema.properties) : []
-  return {
-    id: name,
-    name: [origin?.server, origin?.tool, origin?.title].join(' ').slice(0, MAX_TEXT_CHARS),
-    summary: description.slice(0, SUMMARY_CHARS),
-    details: [description, parameters.join(' ')]
-      .map((text) => text.slice(0, MAX_TEXT_CHARS))
-      .join(' '),
-  }
+/** A tool may be called `search` or `list`, but in a query that is most often just a word. */
+function isWord(name: string): boolean {
+  return /^\p{L}[\p{Ll}\p{Lo}]*$/u.test(name)
 }

@@ -42,48 +42,60 @@ export class ToolSearch {
     this.#groups = groups.toSorted((a, b) => share(b) - share(a))
     this.#searchable = new Map(searchable.map((tool) => [tool.definition.name, tool]))
     this.#maxChars = maxChars
-    this.tool = findTools(searchable)
+    const neverHeld = this.#all.filter(({ definition }) => !this.#searchable.has(definition.name))
+    this.tool = findTools(searchable, neverHeld)
   }
 
-  /** What to offer next. The order is that of the sources, so that a prompt's prefix stays cached. */
-  definitions(history: readonly Message[]): Tool['definition'][] {
-    const used = this.#recentlyUsed(history)
-    const indexChars = this.#maxChars * INDEX_SHARE
-    const offered = new Set(this.#all)
+  /**
+   * What to offer next. Found tools come last, in the order in which they were found, so the
+   * tools before them stay in the provider's cache.
+   */
+  definitions(history: Iterable<Message>): Tool['definition'][] {
+    const uses = namesUsedIn(history).flatMap((name) => this.#searchable.get(name) ?? [])
+    const used = this.#recentlyUsed(uses)
+    const inPlace = new Set(this.#all)
     const held: Group[] = []
-    let chars = charsOf(this.#all) + indexChars
+    const describe = () => describeFindTools(held, this.#maxChars * INDEX_SHARE)
+    let count = this.#all.length
+    let chars = charsOf(this.#all)
     for (const group of this.#groups) {
       const unused = group.tools.filter((tool) => !used.has(tool))
-      for (const tool of unused) offered.delete(tool)
-      chars -= charsOf(unused)
+      for (const tool of group.tools) inPlace.delete(tool)
       held.push(group)
-      if (offered.size < MAX_TOOLS && chars <= this.#maxChars) break
+      count -= unused.length
+      chars -= charsOf(unused)
+      const room = this.#maxChars - chars
+      if (count < MAX_TOOLS && room > 0 && sizeOf(describe()) <= room) break
     }
-    const definitions = Array.from(offered, ({ definition }) => definition)
-    return [...definitions, describeFindTools(held, indexChars)]
+    const found = [...new Set(uses)].filter((tool) => used.has(tool) && !inPlace.has(tool))
+    return [...definitionsOf([...inPlace]), describe(), ...definitionsOf(found)]
   }
 
-  /** As many as fit. One search's worth always stays, or the model could never call what it finds. */
-  #recentlyUsed(history: readonly Message[]): Set<Tool> {
-    const maxCount = MAX_TOOLS - 1 - (this.#all.length - this.#searchable.size)
+  /** As many as fit. One search's worth stays whatever its size, or the model could not call it. */
+  #recentlyUsed(uses: Tool[]): Set<Tool> {
+    const free = MAX_TOOLS - 1 - (this.#all.length - this.#searchable.size)
+    // With no place free, the tools that are never held back have passed the limit already.
+    const maxCount = free > 0 ? free : MAX_FOUND
     const used = new Set<Tool>()
     let chars = this.#maxChars * INDEX_SHARE
-    for (const name of namesUsedIn(history)) {
-      const tool = this.#searchable.get(name)
-      if (!tool) continue
-      chars += charsOf([tool])
-      if (used.size >= MAX_FOUND && (used.size >= maxCount || chars > this.#maxChars)) break
+    for (const tool of new Set(uses.toReversed())) {
+      chars += sizeOf(tool.definition)
+      if (used.size >= maxCount || (used.size >= MAX_FOUND && chars > this.#maxChars)) break
       used.add(tool)
     }
     return used
   }
 }
 
+function definitionsOf(tools: Tool[]): Tool['definition'][] {
+  return tools.map(({ definition }) => definition)
+}
+
 function charsOf(tools: Tool[]): number {
-  let chars = 0
-  for (const { definition } of tools) {
-    if (!sizes.has(definition)) sizes.set(definition, JSON.stringify(definition).length)
-    chars += sizes.get(definition)!
-  }
-  return chars
+  return tools.reduce((chars, { definition }) => chars + sizeOf(definition), 0)
+}
+
+function sizeOf(definition: Tool['definition']): number {
+  if (!sizes.has(definition)) sizes.set(definition, JSON.stringify(definition).length)
+  return sizes.get(definition)!
 }
