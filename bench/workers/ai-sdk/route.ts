@@ -7,6 +7,7 @@ import {
   streamText,
   toUIMessageStream,
   type LanguageModel,
+  type ToolSet,
   type UIMessage,
 } from 'ai'
 import { MAX_STEPS, serverUrls, type Env } from '../env.ts'
@@ -22,7 +23,10 @@ type CreateProvider = (settings: {
   apiKey: string
 }) => (model: string) => LanguageModel
 
-export const chatRoute = (createProvider: CreateProvider): ExportedHandler<Env> => ({
+export const chatRoute = (
+  createProvider: CreateProvider,
+  prepareTools = (tools: ToolSet) => tools,
+): ExportedHandler<Env> => ({
   async fetch(request, env) {
     const { messages } = await request.json<{ messages: UIMessage[] }>()
     const servers = await Promise.all(serverUrls(env).map(connect))
@@ -30,7 +34,7 @@ export const chatRoute = (createProvider: CreateProvider): ExportedHandler<Env> 
     const result = streamText({
       model: provider(env.MODEL),
       messages: await convertToModelMessages(messages),
-      tools: Object.assign({}, ...servers.map(({ tools }) => tools)),
+      tools: prepareTools(Object.assign({}, ...servers.map(({ tools }) => tools))),
       stopWhen: isStepCount(MAX_STEPS),
       onEnd: async () => void (await Promise.all(servers.map(({ client }) => client.close()))),
     })
