@@ -105,6 +105,12 @@ test('fifty turns of large results all stay', () => {
   expect(fit(history, readLimits({})).filter(({ role }) => role === 'user')).toHaveLength(50)
 })
 
+test('under a small limit too, large results go before their turns', () => {
+  const history = [0, 1, 2].flatMap((n) => turn(n, 100_000)).slice(0, -1)
+  const fitted = fit(history, readLimits({ historyChars: 2000 }))
+  expect(fitted.filter(({ role }) => role === 'user')).toHaveLength(3)
+})
+
 test('old turns leave room for the results of the latest', () => {
   const old = Array.from({ length: 100 }, () => [
     userMessage('x'.repeat(9000)),

@@ -3,6 +3,12 @@ import type { Limits } from '../../config/limits.ts'
 import type { Message } from '../../protocol/events.ts'
 import { head } from '../../util/text.ts'
 
+/**
+ * How much of a chat is read. Old results count for little once shortened, but reading them takes
+ * time. Items are messages, parts and calls, which cost tokens however little text they hold.
+ */
+export const MAX_READ = { items: 5000, chars: 10_000_000 }
+
 /** What stays in memory of a result that is too old to send whole. A search's names fit in it. */
 export const OLD_RESULT_CHARS = 400
 

@@ -1,9 +1,6 @@
 // The model forgets the turns that do not fit, but it keeps the tools that it found in them.
 import type { Message } from '../../protocol/events.ts'
-import { abridge, OLD_RESULT_CHARS, readCharsOf } from './abridge.ts'
-
-/** How far back to look, so that an endless thread does not slow every run. */
-const MAX_READ = { messages: 5000, chars: 10_000_000 }
+import { abridge, MAX_READ, OLD_RESULT_CHARS, readCharsOf } from './abridge.ts'
 
 /**
  * The calls of dropped turns and the starts of their results, oldest first.
@@ -11,7 +8,7 @@ const MAX_READ = { messages: 5000, chars: 10_000_000 }
  */
 export function readCalls(read: Message[], unread: Iterator<Message>): Message[] {
   const found: Message[] = []
-  for (let count = 0, chars = 0; count < MAX_READ.messages && chars < MAX_READ.chars; count++) {
+  for (let count = 0, chars = 0; count < MAX_READ.items && chars < MAX_READ.chars; count++) {
     const message: Message | undefined = read[count] ?? unread.next().value
     if (!message) break
     chars += readCharsOf(message)

@@ -7,7 +7,8 @@ export const MEDIA_CHARS = 4000
 
 /**
  * Makes a history fit `maxChars`. Old results are shortened first, and old turns dropped last,
- * both in steps. The latest turn always stays, and its results may claim half the room ahead of old turns.
+ * both in steps. The latest turn always stays, and its results may claim half the room ahead
+ * of old turns.
  */
 export function fitHistory(messages: PromptMessage[], maxChars: number): PromptMessage[] {
   if (sizeOf(messages) <= maxChars) return messages

@@ -3,16 +3,14 @@ import type { Limits } from '../../config/limits.ts'
 import { attachmentKind } from '../../protocol/attachments.ts'
 import { textOfFile } from '../../protocol/text-files.ts'
 import type { Message } from '../../protocol/events.ts'
-import { abridge, OLD_RESULT_CHARS, readCharsOf, textCharsOf } from './abridge.ts'
+import { abridge, MAX_READ, OLD_RESULT_CHARS, readCharsOf, textCharsOf } from './abridge.ts'
 import { readCalls } from './dropped.ts'
 import { MEDIA_CHARS } from './fit.ts'
 import { shorten, skippedNote, STUB_CHARS } from './notes.ts'
 import { nextStep } from './steps.ts'
 
-/** Old results count for little once shortened, but reading them still takes time. */
-const MAX_READ_PER_HISTORY_CHAR = 20
-/** Messages, parts and calls. Each costs tokens, however little text it holds. */
-const MAX_ITEMS = 5000
+/** A `historyChars` above the default raises `MAX_READ` with it. */
+const READ_PER_HISTORY_CHAR = 20
 
 /** The messages so far, which are read only as far as the model can be given them. */
 export interface Chat {
@@ -77,8 +75,8 @@ class Tally {
     const { historyChars, messages } = this.#limits
     return (
       this.#leastChars > historyChars ||
-      this.#readChars > historyChars * MAX_READ_PER_HISTORY_CHAR ||
-      this.#items > Math.max(messages, MAX_ITEMS)
+      this.#readChars > Math.max(historyChars * READ_PER_HISTORY_CHAR, MAX_READ.chars) ||
+      this.#items > Math.max(messages, MAX_READ.items)
     )
   }
 

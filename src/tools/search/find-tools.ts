@@ -9,6 +9,8 @@ import { createRanking } from './ranking.ts'
 
 export const MAX_FOUND = 5
 
+const NO_MATCH = "Nothing matches. Try other words, in the language of the tools' names."
+
 const DEFINITION = {
   name: FIND_TOOLS,
   description: `Finds more tools. Up to ${MAX_FOUND} that match are offered to you from your next step on. Search before you say that something cannot be done. These servers have tools to find:`,
@@ -37,8 +39,7 @@ export function findTools(searchable: Tool[], offered: Tool[]): Tool {
       if (typeof query !== 'string')
         throw new CallError('invalid_arguments', 'The query must be a string. Try again.')
       const names = rank(query).slice(0, MAX_FOUND)
-      const content =
-        names.length > 0 ? `Found: ${names.join(', ')}` : 'Nothing matches. Try other words.'
+      const content = names.length > 0 ? `Found: ${names.join(', ')}` : NO_MATCH
       return { type: 'result', content }
     },
   }
