@@ -93,7 +93,10 @@ export class ThreadTable {
   /** @param since Threads that were last active before this time are left out. */
   page({ limit, prefix, q = '', cursor }: PageQuery, since = 0): ThreadPage {
     const words = fold(q).match(/\S+/g) ?? []
-    const matches = ({ title }: Row) => words.every((word) => fold(title).includes(word))
+    function matches({ title }: Row) {
+      const folded = fold(title)
+      return words.every((word) => folded.includes(word))
+    }
     const batchSize = words.length > 0 ? SEARCH_ROWS : limit + 1
     const rows: Row[] = []
     for (let from: Position | undefined = parseCursor(cursor); from && rows.length <= limit;) {
