@@ -7,12 +7,14 @@ import { callObject } from './bindings.ts'
 import { askThread, encodeCommand } from './commands.ts'
 import type { Holding, Scope } from './holding-table.ts'
 import type { OwnerExport } from './objects.ts'
+import { bytesOf } from './pieces.ts'
 import type { ListedThread } from './thread-table.ts'
 
 export const JSON_LINES = 'application/x-ndjson'
 
-/** Small threads are read this many at a time, and held until it is their turn. */
-const READ_AHEAD = { threads: 8, bytes: 64 * 1024 }
+/** What is at most this large is read whole, this many at once. */
+const SMALL_THREADS = { bytes: 64 * 1024, atOnce: 8 }
+const SMALL_OWNERS = { bytes: 512 * 1024, atOnce: 6 }
 const BUSY_DELAYS_MS = [500, 2000, 5000]
 
 /** @param userId Names the user of the scope, if it has one. */
@@ -27,41 +29,72 @@ export async function* exportData(
   const isNew = ({ kind, name }: Holding) => kind === 'threads' && !seen.has(name) && seen.add(name)
   for await (const page of holdingsOf(config, scope)) {
     const holdings = page.filter(isNew).map((each) => ({ ...each, userId: userId ?? each.userId }))
-    yield* (await callAccount(config, scope, (account) => account.export(holdings, mediaRefs)))
-      .body!
+    yield* bytesOf(
+      await callAccount(config, scope, (account) => account.export(holdings, mediaRefs)),
+    )
   }
 }
 
 /** Runs in an account. */
-export async function* exportOwners(config: Config, holdings: Holding[], mediaRefs: boolean) {
-  for (const { name: owner, userId } of holdings) {
-    const request = { owner, user: userId ?? null, mediaRefs }
+export function exportOwners(config: Config, holdings: Holding[], mediaRefs: boolean) {
+  const requests = holdings.map(({ name, userId }) => ({
+    owner: name,
+    user: userId ?? null,
+    mediaRefs,
+  }))
+  const readSmall = (request: OwnerExport) =>
+    callObject(config, 'THREAD_LISTS', request, (list) => list.exportIfSmall(request))
+  return readInOrder(requests, SMALL_OWNERS.atOnce, readSmall, async function* (request) {
     for (let afterId: string | undefined = ''; afterId !== undefined;) {
       const from: string = afterId
-      const page = await callObject(config, 'THREAD_LISTS', { owner }, (list) =>
+      const page = await callObject(config, 'THREAD_LISTS', request, (list) =>
         list.exportSome(request, from),
       )
-      yield* page.lines.body!
+      yield* bytesOf(page.lines)
       afterId = page.lastId
     }
-  }
+  })
 }
 
 /** Runs in a list. */
-export async function* exportThreads(
-  config: Config,
-  request: OwnerExport,
-  threads: ListedThread[],
-) {
+export function exportThreads(config: Config, request: OwnerExport, threads: ListedThread[]) {
   const readSmall = async (thread: ListedThread) =>
-    thread.bytes > 0 && thread.bytes <= READ_AHEAD.bytes
+    fitIn([thread], SMALL_THREADS.bytes)
       ? (await openThread(config, request, thread)).bytes()
       : undefined
-  for (const group of groupsOf(threads, READ_AHEAD.threads)) {
+  return readInOrder(threads, SMALL_THREADS.atOnce, readSmall, async function* (thread) {
+    yield* bytesOf(await openThread(config, request, thread))
+  })
+}
+
+/** Runs in a list, with all of its threads. `undefined` if they are too large to hold. */
+export async function exportIfSmall(config: Config, request: OwnerExport, threads: ListedThread[]) {
+  if (!fitIn(threads, SMALL_OWNERS.bytes)) return undefined
+  const pieces: Uint8Array[] = []
+  for await (const piece of exportThreads(config, request, threads)) pieces.push(piece)
+  return new Blob(pieces).bytes()
+}
+
+/** The size of a thread that only version 1 has written is unknown. */
+function fitIn(threads: ListedThread[], limit: number): boolean {
+  return threads.reduce((sum, { bytes }) => sum + (bytes || Infinity), 0) <= limit
+}
+
+/**
+ * The bytes of each item, in order. Most of the time goes to waking objects, so small items are read
+ * several at once, and held until it is their turn. The others are streamed.
+ */
+async function* readInOrder<Item>(
+  items: Item[],
+  atOnce: number,
+  readSmall: (item: Item) => Promise<Uint8Array | undefined>,
+  stream: (item: Item) => AsyncIterable<Uint8Array>,
+): AsyncGenerator<Uint8Array> {
+  for (const group of groupsOf(items, atOnce)) {
     const small = await Promise.all(group.map(readSmall))
-    for (const [index, thread] of group.entries()) {
-      const line = small[index]
-      yield* line ? [line] : ((await openThread(config, request, thread)).body ?? [])
+    for (const [index, item] of group.entries()) {
+      const bytes = small[index]
+      yield* bytes ? [bytes] : stream(item)
     }
   }
 }

@@ -1,6 +1,5 @@
 // How stored media reaches a client: inline, as a reference, or as the bytes behind a reference.
 import type { ContentPart } from '@ag-ui/core'
-import { decodeBase64Url } from 'hono/utils/encode'
 import type { Message } from '../protocol/events.ts'
 import type { MemoryLease } from '../util/memory.ts'
 import { streamResponse } from '../util/stream.ts'
@@ -107,14 +106,21 @@ export function mediaResponse(media: MediaTable, source: StoredSource, memory: M
   return streamResponse(decode(media.chunks(source)), headers, { leases: [memory] })
 }
 
-/** Skips line breaks and whatever else is not base64, as mail readers do. */
 async function* decode(chunks: Iterable<string>): AsyncGenerator<Uint8Array> {
   let rest = ''
   for (const chunk of chunks) {
-    const text = rest + chunk.replace(/[^\w+/-]/g, '')
+    const text = rest + toPlainBase64(chunk)
     const wholeGroups = text.length - (text.length % 4)
     rest = text.slice(wholeGroups)
-    yield decodeBase64Url(text.slice(0, wholeGroups))
+    yield Uint8Array.fromBase64(text.slice(0, wholeGroups))
   }
-  if (rest.length > 1) yield decodeBase64Url(rest)
+  if (rest.length > 1) yield Uint8Array.fromBase64(rest)
+}
+
+/** Skips line breaks and whatever else is not base64, as mail readers do. Takes the URL alphabet too. */
+function toPlainBase64(text: string): string {
+  return text
+    .replace(/[^\w+/-]/g, '')
+    .replaceAll('-', '+')
+    .replaceAll('_', '/')
 }

@@ -3,6 +3,7 @@ import type { Message } from '../protocol/events.ts'
 import type { Database } from './database.ts'
 import type { Presenter } from './media-replies.ts'
 import { mapParts, type MediaTable } from './media-table.ts'
+import { joinSmall } from './pieces.ts'
 import { splitIntoRows } from './rows.ts'
 
 /** Messages are read in batches of at most this many, and this many bytes unless one is larger. */
@@ -160,7 +161,7 @@ export class MessageTable {
       )
       yield entry.bytes > WHOLE_MESSAGE_BYTES && !presenters[0]
         ? this.#rowByRow(separator, entry, checkUnchanged)
-        : presentAll(separator, this.#read(range), presenters)
+        : joinSmall(presentAll(separator, this.#read(range), presenters))
       separator = ','
     }
     checkUnchanged()

@@ -70,6 +70,8 @@ export interface ListApi {
   eraseSome(owner: string): Awaitable<boolean>
   /** Returns JSON Lines, and the id to go on after if there may be more. */
   exportSome(request: OwnerExport, afterId: string): { lines: Response; lastId?: string }
+  /** Returns the JSON Lines of all threads, unless they are too many or too large to hold. */
+  exportIfSmall(request: OwnerExport): Awaitable<Uint8Array | undefined>
 }
 
 /** The account of a user or a tenant. Every method is safe to repeat. */

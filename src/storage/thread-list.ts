@@ -8,7 +8,7 @@ import { askThread, encodeCommand } from './commands.ts'
 import { Connections } from './connections.ts'
 import { Database } from './database.ts'
 import { eraseThreads } from './erasure.ts'
-import { exportThreads } from './export.ts'
+import { exportIfSmall, exportThreads } from './export.ts'
 import { THREAD_LIST_FORMAT } from './format.ts'
 import type { ListApi, OwnerExport, Visit } from './objects.ts'
 import {
@@ -110,6 +110,13 @@ export class ThreadList extends DurableObject<object> implements ListApi {
     const threads = this.#threads.afterId(afterId, THREADS_A_CALL)
     const lines = streamResponse(exportThreads(this.#config, request, threads), {}, { leases: [] })
     return { lines, lastId: threads[THREADS_A_CALL - 1]?.id }
+  }
+
+  async exportIfSmall(request: OwnerExport): Promise<Uint8Array | undefined> {
+    const threads = this.#threads.afterId('', THREADS_A_CALL)
+    return threads.length < THREADS_A_CALL
+      ? exportIfSmall(this.#config, request, threads)
+      : undefined
   }
 
   override async alarm(): Promise<void> {

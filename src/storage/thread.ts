@@ -21,6 +21,7 @@ import {
 } from './media-replies.ts'
 import { MEDIA_CHUNK_CHARS } from './media-table.ts'
 import type { Subject } from './objects.ts'
+import { joinSmall } from './pieces.ts'
 import { positionOf, replay } from './replay.ts'
 import type { RunState } from './run-state.ts'
 import { ThreadRunner } from './runner.ts'
@@ -151,10 +152,13 @@ export class Thread extends DurableObject<object> {
   #json(fields: object, present: Presenter, end = ''): AsyncGenerator<string> {
     const { messages } = this.#store
     const batches = messages.jsonBatches(messages.lastSeq(), present)
-    return (async function* () {
+    function* pieces() {
       yield `${JSON.stringify(fields).slice(0, -1)},"messages":[`
       for (const batch of batches) yield* batch
       yield `]}${end}`
+    }
+    return (async function* () {
+      yield* joinSmall(pieces())
     })()
   }
 
