@@ -6,7 +6,7 @@ import { adoptStyles } from '../styles.ts'
 import styles from '../styles/markdown.css?inline'
 import CodeBlock from './CodeBlock.vue'
 import { useWidget } from './context.ts'
-import MathFormula from './MathFormula.vue'
+import { MathFormula } from './math-formula.ts'
 import { usePace } from './pace.ts'
 
 const props = defineProps<{ text: string; streaming?: boolean }>()

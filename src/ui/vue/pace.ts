@@ -2,6 +2,8 @@ import { nextTick, onUnmounted, shallowRef } from 'vue'
 
 /** Script time in one frame, for all answers together. Laying out what it draws takes longer. */
 const BUDGET_MS = 4
+/** The least that a job counts for. A formula takes far longer to lay out than to make. */
+const MIN_JOB_MS = 0.15
 
 const queue = new Set<() => void>()
 let isDraining = false
@@ -38,15 +40,20 @@ async function drain() {
       reportError(error)
     }
     await rendered()
-    spent += performance.now() - start
+    spent += Math.max(performance.now() - start, MIN_JOB_MS)
   }
   isDraining = false
 }
 
-/**
- * Runs a component's drawing in turn with all the others', a little in each frame, so that no task
- * is long. `step` does a small piece of work, and returns true if it has more.
- */
+/** Runs a small piece of drawing in turn with all others, a few in each frame, so that no task is long. */
+export function schedule(job: () => void) {
+  queue.add(job)
+  if (!isDraining) void drain()
+}
+
+export const unschedule = (job: () => void) => queue.delete(job)
+
+/** Schedules a component's drawing. `step` does a piece of it, and returns true if it has more. */
 export function usePace(step: () => boolean | void) {
   const isPending = shallowRef(false)
   function job() {
@@ -55,9 +62,8 @@ export function usePace(step: () => boolean | void) {
   }
   function request() {
     isPending.value = true
-    queue.add(job)
-    if (!isDraining) void drain()
+    schedule(job)
   }
-  onUnmounted(() => queue.delete(job))
+  onUnmounted(() => unschedule(job))
   return { request, isPending }
 }
