@@ -37,7 +37,9 @@ function needsOfPeer(main: string): Needs {
 
 async function build(entry: string, minify: boolean): Promise<Bundle> {
   const folder = await scratchFolder()
-  const isProduct = /(src\/worker|row-counter|workers\/operator)\.ts$/.test(entry)
+  const isProduct = /(src\/worker|row-counter|workers\/operator|features\/worker\/index)\.ts$/.test(
+    entry,
+  )
   if (isProduct) buildWidgetIfStale()
   const main = resolve(import.meta.dirname, entry)
   const needs = isProduct ? PRODUCT : needsOfPeer(main)

@@ -3,7 +3,7 @@ import { CONTESTANTS } from './contestants.ts'
 import { HEADLINE_ROWS, OTHER_ROWS, STORED_ROWS } from './rows.ts'
 
 /** Rows that are programs of their own. */
-export const SCRIPTS = ['bill', 'search', 'widget', 'apps', 'tenant']
+export const SCRIPTS = ['bill', 'search', 'widget', 'apps', 'tenant', 'features']
 const ROWS = [...Object.keys({ ...HEADLINE_ROWS, ...STORED_ROWS, ...OTHER_ROWS }), ...SCRIPTS]
 const NAMES = Object.keys(CONTESTANTS)
 
