@@ -6,7 +6,7 @@ import { Refusal } from '../util/errors.ts'
 import { structureFault } from '../util/json-structure.ts'
 import { parseObject } from '../util/json.ts'
 import { busy, type Memory } from '../util/memory.ts'
-import { readText } from '../util/stream.ts'
+import { chunkReader, readText } from '../util/stream.ts'
 
 const JSON_TYPE = /^application\/(?:[\w.-]+\+)?json\s*(?:;|$)/i
 /** Parsed and checked, a JSON value takes a hundred bytes or more, however short its text. */
@@ -48,10 +48,16 @@ async function readWithin(request: Request, maxBytes: number, memory: Memory) {
     if (!memory.take(bytes * HEAP_BYTES_A_CHAR)) throw busy()
   }
   async function* paidChunks() {
-    // Not cancelled, so that `discardBody` can read the rest.
-    for await (const chunk of request.body?.values({ preventCancel: true }) ?? []) {
-      pay(chunk.length)
-      yield chunk
+    if (!request.body) return
+    const reader = chunkReader(request.body)
+    try {
+      for (let chunk; (chunk = await reader.read());) {
+        pay(chunk.length)
+        yield chunk
+      }
+    } finally {
+      // Not cancelled, so that `discardBody` can read the rest.
+      reader.release()
     }
   }
 

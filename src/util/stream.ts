@@ -10,6 +10,9 @@ const STALL_UNDER_PRESSURE_MS = 1000
 /** The most that is handed to the runtime at once, where it could no longer be freed. */
 const SLICE_SIZE = 64 * 1024
 
+/** A default reader takes 4 KiB at a time, and each read is costly. */
+const READ_BYTES = 65_536
+
 const encoder = new TextEncoder()
 
 type Piece = Uint8Array | string
@@ -137,6 +140,32 @@ class BodySource implements UnderlyingSource<Uint8Array> {
       lease.onPressure.delete(this.#relieve)
       lease.release()
     }
+  }
+}
+
+/** Reads a body in large chunks. They share a buffer, so each lasts until the next read. */
+export function chunkReader(body: ReadableStream<Uint8Array>) {
+  const reader = readerOf(body)
+  let buffer: ArrayBufferLike = new ArrayBuffer(READ_BYTES)
+  return {
+    /** `undefined` at the end of the body. */
+    async read(): Promise<Uint8Array | undefined> {
+      const { done, value } = await reader.read(new Uint8Array(buffer))
+      if (done) return undefined
+      buffer = value.buffer
+      return value
+    },
+    cancel: () => reader.cancel(),
+    release: () => reader.releaseLock(),
+  }
+}
+
+function readerOf(body: ReadableStream<Uint8Array>) {
+  try {
+    return body.getReader({ mode: 'byob' })
+  } catch {
+    // A stream that the operator's own code made. It ignores our buffer, and brings its own chunks.
+    return body.getReader()
   }
 }
 

@@ -1,6 +1,6 @@
 import type { Endpoint } from '../../config/endpoint.ts'
 import { ignore } from '../../util/async.ts'
-import { readText } from '../../util/stream.ts'
+import { chunkReader, readText } from '../../util/stream.ts'
 import { unreachable } from '../errors.ts'
 import type { Model, Prompt } from '../model.ts'
 import { providerError, type ProviderReply } from '../provider-errors.ts'
@@ -11,8 +11,6 @@ import type { WireFormat } from './format.ts'
 const MAX_ERROR_BYTES = 65_536
 /** A shorter header value, such as `true`, is no credential. */
 const MIN_SECRET_CHARS = 8
-/** A default reader takes 4 KiB at a time, and each read is costly. */
-const READ_BYTES = 65_536
 
 /** A model behind an HTTP endpoint that speaks one of the built-in formats. */
 export function endpointModel(endpoint: Endpoint, format: WireFormat, maxBytes: number): Model {
@@ -65,14 +63,13 @@ function post(url: string, headers: Headers, body: object, signal: AbortSignal) 
 }
 
 async function pump(body: ReadableStream<Uint8Array>, events: EventReader): Promise<void> {
-  const reader = body.getReader({ mode: 'byob' })
+  const reader = chunkReader(body)
   try {
-    for (let buffer = new ArrayBuffer(READ_BYTES); !events.done;) {
+    while (!events.done) {
       // A broken connection shows later, as a missing finish reason.
-      const chunk = await reader.read(new Uint8Array(buffer)).catch(ignore)
-      if (!chunk || chunk.done) return
-      events.feed(chunk.value)
-      buffer = chunk.value.buffer
+      const chunk = await reader.read().catch(ignore)
+      if (!chunk) return
+      events.feed(chunk)
     }
   } finally {
     reader.cancel().catch(ignore)

@@ -1,11 +1,12 @@
 import { isJSONRPCResponse } from '@modelcontextprotocol/client'
 import type { JSONRPCMessage, JSONRPCResponse, RequestId } from '@modelcontextprotocol/client'
 import { createParser } from 'eventsource-parser'
-import { ignore, unlessAborted } from '../../util/async.ts'
+import { unlessAborted } from '../../util/async.ts'
 import { CallError } from '../../util/errors.ts'
 import { structureFault } from '../../util/json-structure.ts'
 import { isRecord } from '../../util/json.ts'
 import { parseExactJson } from '../../util/exact-json.ts'
+import { chunkReader } from '../../util/stream.ts'
 import { McpError } from './errors.ts'
 
 /** How long to wait for the answer after an event that is not MCP. */
@@ -14,9 +15,6 @@ const GARBAGE_GRACE_MS = 1000
 const RESUME_MS = 100
 /** A server may ask things of us in its reply, such as a ping. Each answer costs a subrequest. */
 const MAX_SERVER_REQUESTS = 100
-
-/** A default reader takes 4 KiB at a time, and each read is costly. */
-const READ_BYTES = 65_536
 
 export interface ReplyOptions {
   id: RequestId
@@ -33,8 +31,8 @@ export interface ReplyOptions {
 
 /** Reads the reply to one request, be it JSON or an event stream, within bounds. */
 export class ReplyReader {
-  /** Settles when the body goes on or ends after the answer. */
-  rest: Promise<unknown> | undefined
+  /** Resolves when the body goes on or ends after the answer, to whether it ended. */
+  rest: Promise<boolean> | undefined
   readonly #options: ReplyOptions
   #answer: JSONRPCResponse | undefined
   #bytes = 0
@@ -95,19 +93,19 @@ export class ReplyReader {
   async #pump({ body }: Response, feed: (text: string) => void): Promise<void> {
     const { maxBytes, onRead, controller } = this.#options
     if (!body) return
-    const reader = body.getReader({ mode: 'byob' })
-    const read = () => reader.read(new Uint8Array(READ_BYTES)).catch(ignore)
+    const reader = chunkReader(body)
+    const read = () => reader.read().catch(() => 'cut' as const)
     const decoder = new TextDecoder()
     while (!this.#answer) {
       const chunk = await unlessAborted(read(), controller.signal)
-      if (!chunk && !this.#lastEventId) throw new McpError('unreachable')
-      if (!chunk || chunk.done) return
-      this.#bytes += chunk.value.length
+      if (chunk === 'cut' && !this.#lastEventId) throw new McpError('unreachable')
+      if (!chunk || chunk === 'cut') return
+      this.#bytes += chunk.length
       if (this.#bytes > maxBytes) throw new McpError('too_large')
-      onRead?.(chunk.value.length)
-      feed(decoder.decode(chunk.value, { stream: true }))
+      onRead?.(chunk.length)
+      feed(decoder.decode(chunk, { stream: true }))
     }
-    this.rest = read()
+    this.rest = read().then((chunk) => !chunk)
   }
 
   #take(text: string): void {

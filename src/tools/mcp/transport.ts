@@ -42,8 +42,8 @@ export class HttpTransport implements Transport {
    */
   readonly #wireId = 1 + Math.floor(Math.random() * (2 ** 31 - 2))
   readonly #request = new AbortController()
-  readonly #notifications = new AbortController()
-  #restOfReply: Promise<unknown> | undefined
+  #notifications: AbortController | undefined
+  #restOfReply: Promise<boolean> | undefined
   #cancellation: Promise<void> | undefined
   #closing: Promise<void> | undefined
 
@@ -72,11 +72,11 @@ export class HttpTransport implements Transport {
 
   async #shutDown(): Promise<void> {
     // A connection can be used again only if its reply was read to the end.
-    if (this.#restOfReply) await within(CLOSE_MS.reply, this.#restOfReply, ignore)
-    this.#request.abort()
+    const hasEnded = this.#restOfReply && (await within(CLOSE_MS.reply, this.#restOfReply, ignore))
+    if (!hasEnded) this.#request.abort()
     if (this.#cancellation)
       await within(CLOSE_MS.cancellation, this.#cancellation.catch(ignore), ignore)
-    this.#notifications.abort()
+    this.#notifications?.abort()
     this.onclose?.()
   }
 
@@ -123,7 +123,7 @@ export class HttpTransport implements Transport {
   /** Sends a message that has no answer: a notification, or a response to the server. */
   async #notify(message: JSONRPCMessage): Promise<void> {
     const { target, session } = this.#options
-    const { signal } = this.#notifications
+    const { signal } = (this.#notifications ??= new AbortController())
     const request = { headers: POST_HEADERS, body: JSON.stringify(message), signal }
     await discardBody(await fetchServer(target, session, { method: 'POST', ...request }))
   }
