@@ -155,3 +155,14 @@ test('any JSON gives a plain object schema, and is left unchanged', async () => 
   })
   await fc.assert(property, { seed: 1, numRuns: 1000 })
 })
+
+test.each(['$defs', 'definitions'])('%s go to the model only with a reference', (key) => {
+  const types = { [key]: { id: TEXT, ids: { type: 'array', items: { $ref: '#' } } } }
+  const plain = { a: { ...TEXT, description: 'Not a "$ref": just text.' } }
+  expect(fitSchema(object(plain, types)).schema).toEqual(object(plain))
+
+  for (const items of [{ $ref: `#/${key}/id` }, { $ref: 'urn:id' }, { $dynamicRef: '#id' }]) {
+    const schema = object({ a: { type: 'array', items } }, types)
+    expect(fitSchema(schema).schema).toEqual(schema)
+  }
+})

@@ -6,6 +6,7 @@ import { shapeOf } from './shape.ts'
 /** OpenAI or Anthropic refuse the whole request if one schema has any of these at its top. */
 const NOT_AT_TOP = ['oneOf', 'anyOf', 'allOf', 'not', 'enum', 'const', '$ref']
 const REF_INTO_BRANCH = /(?<="\$ref":"#)(?=\/(?:oneOf|anyOf|allOf|not)[/"])/g
+const REFERENCE = /"\$(?:ref|dynamicRef|recursiveRef)":/
 
 interface Fit {
   schema: Schema
@@ -22,10 +23,16 @@ export function fitSchema(given: Schema): Fit {
   let fit = fits.get(given)
   if (fit) return fit
   const aliases = new Map<string, string>()
-  fit = toPlainObject(repair(given, { root: given, aliases }))
+  fit = toPlainObject(repair(withoutUnusedDefs(given), { root: given, aliases }))
   if (aliases.size > 0) fit.aliases = aliases
   fits.set(given, fit)
   return fit
+}
+
+/** Some servers attach all their types to every tool, and each request would pay for them. */
+function withoutUnusedDefs(schema: Schema): Schema {
+  const { $defs, definitions, ...rest } = schema
+  return ($defs || definitions) && !REFERENCE.test(JSON.stringify(rest)) ? rest : schema
 }
 
 function toPlainObject(root: Schema): Fit {
