@@ -8,7 +8,7 @@ export default {
     const body = request.body?.pipeThrough(
       new TransformStream({ transform: (chunk, out) => out.enqueue(chunk) }),
     )
-    return app.fetch(new Request(request, { body }), env, ctx)
+    return app.fetch(new Request(request, { method: 'POST', body }), env, ctx)
   },
 }
 export const { Thread, ThreadList, Pauses } = app
