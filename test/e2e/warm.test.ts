@@ -21,8 +21,9 @@ async function watch(options) {
 test('turning to the composer warms the thread that the message then goes to, once', async () => {
   const { page, posts, paths } = await watch({ metadata: { mcp__id: 7 } })
   const thread = `/threads/${await page.evaluate('chat.service.threadId.value')}`
+  const reply = page.waitForResponse(`**${thread}/warm`)
   await field(page).focus()
-  await expect.poll(paths).toEqual([`${thread}/warm`])
+  expect((await reply).status()).toBe(204)
   await field(page).pressSequentially('Hel')
   await field(page).blur()
   await ask(page, 'Hello')
