@@ -1,7 +1,4 @@
 import { randomUUID } from 'node:crypto'
-import { globSync } from 'node:fs'
-import { readFile } from 'node:fs/promises'
-import { join } from 'node:path'
 import { beforeEach, describe, expect, onTestFinished, test } from 'vitest'
 import { SECRET, signedIn } from '../http/tokens.ts'
 import { approve, cancel, outcomes, pauseOn, startChat, WRITE } from '../run/pausing.ts'
@@ -13,7 +10,7 @@ import {
   steps,
   userMessage,
 } from '../support/index.ts'
-import { storageFolder } from '../thread/storage.ts'
+import { bytesIn, storageFolder } from '../thread/storage.ts'
 import { connectAccount, openPopup, resolved, signIn, startIssuer } from './oauth.ts'
 
 const ADMIN_KEY = 'a'.repeat(32)
@@ -221,12 +218,10 @@ describe('a token', () => {
 
     const pages = ['/status', '/connections', `/threads/${threadId}`]
     const shown = await Promise.all(pages.map(async (path) => (await user.request(path)).text()))
-    // A file may be erased between being listed and being read.
-    const read = (name) => readFile(join(persist, name), 'latin1').catch(() => '')
-    const stored = await Promise.all(globSync('**/*.sqlite*', { cwd: persist }).map(read))
-    expect(stored.join()).toContain('CREATE TABLE connections')
+    const stored = bytesIn(persist)
+    expect(stored).toContain('CREATE TABLE connections')
     const all = JSON.stringify([paused.events, shown, model.requests, plain.requests, stack.logs])
-    expect((all + stored.join()).match(/(access|refresh)-[\da-f]{8}|bot-secret/)).toBeNull()
+    expect((all + stored).match(/(access|refresh)-[\da-f]{8}|bot-secret/)).toBeNull()
   })
 
   test.each([

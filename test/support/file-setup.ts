@@ -8,5 +8,6 @@ const DAY_MS = 86_400_000
 const leftOfDay = DAY_MS - (Date.now() % DAY_MS)
 if (leftOfDay < 60_000) await sleep(leftOfDay + 1000)
 
-// The next file may run in this process.
+// Files share a process, but only for its packages: the project's own modules start afresh.
+vi.resetModules()
 afterAll(() => void vi.unstubAllEnvs())
