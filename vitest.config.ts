@@ -5,21 +5,17 @@ const APART = ['test/{package,simulation,load,widget}/*.test.ts']
 
 export default defineConfig({
   test: {
+    projects: [
+      { test: { name: 'apart', include: APART } },
+      // These take turns in a process, which spares each a second or two of imports.
+      { test: { name: 'shared', include: ['test/**/*.test.ts'], exclude: APART, isolate: false } },
+    ],
     globalSetup: 'test/support/global-setup.ts',
+    setupFiles: 'test/support/file-setup.ts',
     // Tests mostly wait for workerd, so two files at a time suit even two cores.
     maxWorkers: 2,
-    projects: [
-      { name: 'apart', include: APART },
-      // These take turns in a process, which spares each a second or two of imports.
-      { name: 'shared', include: ['test/**/*.test.ts'], exclude: APART, isolate: false },
-    ].map((project) => ({
-      test: {
-        ...project,
-        setupFiles: 'test/support/file-setup.ts',
-        testTimeout: 30_000,
-        hookTimeout: 60_000,
-        expect: { poll: { timeout: 5000, interval: 20 } },
-      },
-    })),
+    testTimeout: 30_000,
+    hookTimeout: 60_000,
+    expect: { poll: { timeout: 5000, interval: 20 } },
   },
 })
