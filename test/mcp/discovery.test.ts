@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest'
-import { MCP_KINDS, ROUTES } from '../support/index.ts'
+import { MCP_KINDS, refusingUrl, ROUTES } from '../support/index.ts'
 import {
   answer,
   asEvents,
@@ -12,7 +12,8 @@ import {
   startRig,
 } from './rig.ts'
 
-const { model, connect, withServer } = await startRig({ discoverySeconds: 2, bodyBytes: 400_000 })
+const { model, connect, withServer } = await startRig({ bodyBytes: 400_000 })
+const hasty = await startRig({ discoverySeconds: 2, bodyBytes: 400_000 })
 const offered = () => model.requests.at(-1).toolNames
 const page = (names, nextCursor) => ({ tools: names.map((name) => ({ name })), nextCursor })
 
@@ -127,9 +128,8 @@ describe.each(ROUTES)('through /%s', (route) => {
     for (const [name, [, fault]] of Object.entries(faults)) {
       servers[name] = await newServer({ kind: 'legacy-sessions', fault })
     }
-    const refuses = await newServer()
-    await refuses.close()
-    const { run } = connect({ ...servers, refuses }, { route })
+    const refuses = { url: await refusingUrl() }
+    const { run } = hasty.connect({ ...servers, refuses }, { route })
     const reasons = ({ notices }) =>
       Object.fromEntries(
         notices('server_unavailable').map(({ server, reason }) => [server, reason]),
@@ -152,7 +152,7 @@ describe.each(ROUTES)('through /%s', (route) => {
     await expect
       .poll(async () => reasons(await run()), patiently)
       .toEqual({ refuses: 'unreachable' })
-    expect(offered()).toHaveLength(Object.keys(servers).length)
+    expect(hasty.model.requests.at(-1).toolNames).toHaveLength(Object.keys(servers).length)
     await expect
       .poll(() => Object.values(servers).filter(({ sessions }) => sessions.size))
       .toEqual([])

@@ -3,7 +3,8 @@ import { MCP_KINDS } from '../support/index.ts'
 import { approve } from '../run/pausing.ts'
 import { failing, on, startRig } from './rig.ts'
 
-const { model, withServer } = await startRig({ discoverySeconds: 1 })
+const { model, withServer } = await startRig()
+const hasty = await startRig({ discoverySeconds: 1 })
 const offered = () => model.requests.at(-1).toolNames
 const OK = [{ content: 'ok' }]
 const revisionOfLastCall = (server) =>
@@ -39,8 +40,8 @@ test('a legacy server that always fails server/discover is asked less and less o
 })
 
 describe.each(MCP_KINDS)('when a %s server fails to list its tools again', (kind) => {
-  async function listedOnce() {
-    const rig = await withServer({ kind, settings: { toolsTtlSeconds: 0 } })
+  async function listedOnce(start = withServer) {
+    const rig = await start({ kind, settings: { toolsTtlSeconds: 0 } })
     await rig.run()
     return rig
   }
@@ -48,9 +49,9 @@ describe.each(MCP_KINDS)('when a %s server fails to list its tools again', (kind
   test.each([
     ['a 503', failing('tools/list', 503)],
     ['a dropped connection', on('tools/list', (to) => to.destroy())],
-    ['silence', on('tools/list', () => {})],
-  ])('with %s, the last list serves, and its hints waive no approval', async (_, fault) => {
-    const { server, run } = await listedOnce()
+    ['silence', on('tools/list', () => {}), hasty.withServer],
+  ])('with %s, the last list serves, and its hints waive no approval', async (_, fault, start) => {
+    const { server, run } = await listedOnce(start)
     server.fault = fault
     const threadId = crypto.randomUUID()
     for (const options of [{}, { threadId }]) {
