@@ -3,6 +3,7 @@ import { describe, expect, test, vi } from 'vitest'
 import { createClient, readEvents, readProblem, ROUTES, startStack } from '../support/index.ts'
 import { steps, userMessage } from '../support/index.ts'
 import { threadOf } from '../thread/threads.ts'
+import { runAtOnce } from './resuming.ts'
 
 // workerd sets no memory limit of its own. With this one it crashes short of a Worker's 128 MB.
 vi.stubEnv('MINIFLARE_WORKERD_V8_FLAGS', '--max-old-space-size=100 --max-semi-space-size=4')
@@ -109,12 +110,12 @@ describe.each(ROUTES)('on /%s', (route) => {
 
   test('twelve large results at once each arrive, or fail their call alone', async () => {
     model.script = steps({ call: 'crm__dump' })
-    const runs = await Promise.all(times(12, () => stack.run({ route })))
+    const runs = await runAtOnce(stack, route, 12)
     expect(new Set(runs.map(({ ending }) => ending))).toEqual(new Set(['success']))
-    const outcomes = runs.map(
-      ({ results }) => results[0].metadata.error ?? results[0].content.length,
+    const outcomes = runs.map(({ outcomes: [got] }) =>
+      got === RESULT ? 'whole' : got.slice(0, 30),
     )
-    expect(new Set(outcomes)).toEqual(new Set([RESULT.length, 'result_too_large']))
+    expect(new Set(outcomes)).toEqual(new Set(['whole', 'result_too_large']))
   }, 60_000)
 })
 

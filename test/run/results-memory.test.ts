@@ -1,7 +1,7 @@
 import { describe, expect, test, vi } from 'vitest'
+import { runAtOnce } from '../load/resuming.ts'
 import { answer, asJson, on, text } from '../mcp/rig.ts'
 import { ROUTES, startStack, steps } from '../support/index.ts'
-import { outcomes } from './pausing.ts'
 
 // workerd sets no memory limit of its own. With this one it crashes short of a Worker's 128 MB.
 vi.stubEnv('MINIFLARE_WORKERD_V8_FLAGS', '--max-old-space-size=100 --max-semi-space-size=4')
@@ -18,10 +18,11 @@ describe.each(ROUTES)('twelve 6.5 MB results at once through /%s', (route) => {
     ['in twelve runs', 12],
   ])('%s arrive whole or fail alone, and every run is answered', async (_, count) => {
     stack.model.script = steps(Array(12 / count).fill(call))
-    const streams = await Promise.all(Array.from({ length: count }, () => stack.open({ route })))
-    const runs = await Promise.all(streams.map((stream) => stream.finish()))
-    expect(runs.map(({ text }) => text)).toEqual(Array(count).fill('Done.'))
-    const kinds = runs.flatMap(outcomes).map((got) => (got === LARGE ? 'whole' : got.slice(0, 30)))
+    const runs = await runAtOnce(stack, route, count)
+    expect(runs.map(({ answer }) => answer)).toEqual(Array(count).fill('Done.'))
+    const kinds = runs
+      .flatMap(({ outcomes }) => outcomes)
+      .map((got) => (got === LARGE ? 'whole' : got.slice(0, 30)))
     expect(new Set(kinds)).toEqual(new Set(['whole', 'result_too_large']))
   })
 })
