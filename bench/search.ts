@@ -5,10 +5,10 @@
 import assert from 'node:assert/strict'
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { CONTESTANTS, start, type Name } from '../bill/chats.ts'
-import { printTable, verdict } from '../bill/table.ts'
-import type { Script } from '../bill/upstream.ts'
-import { readCatalog } from '../catalogs/index.ts'
+import { CONTESTANTS, start, type Name } from './bill/chats.ts'
+import { printTable, verdict } from './bill/table.ts'
+import type { Script } from './bill/upstream.ts'
+import { readCatalog } from './catalogs/index.ts'
 
 interface Case {
   server: string
@@ -20,7 +20,7 @@ const catalog = await readCatalog(['circleci', 'hubspot', 'shortcut', 'slack', '
 const tools = Object.entries(catalog).flatMap(([server, listed]) =>
   listed.map(({ name }) => ({ server, tool: name })),
 )
-const queries = readFileSync(join(import.meta.dirname, 'queries.tsv'), 'utf8')
+const queries = readFileSync(join(import.meta.dirname, 'search/queries.tsv'), 'utf8')
   .trim()
   .split('\n')
   .map((line): Case => {

@@ -1,12 +1,12 @@
 // What a chat's input costs, at a provider that charges a tenth for a prefix that it has seen.
 import assert from 'node:assert/strict'
-import { readCatalog, type Catalog } from '../catalogs/index.ts'
-import { times } from '../workload.ts'
-import { CONTESTANTS, start, type Contestant, type Name } from './chats.ts'
-import { GITHUB } from './github.ts'
-import { billOf, cachedPercent, type Usage } from './prompt-cache.ts'
-import { printTable, verdict } from './table.ts'
-import { RESULT, type Script } from './upstream.ts'
+import { readCatalog, type Catalog } from './catalogs/index.ts'
+import { times } from './workload.ts'
+import { CONTESTANTS, start, type Contestant, type Name } from './bill/chats.ts'
+import { GITHUB } from './bill/github.ts'
+import { billOf, cachedPercent, type Usage } from './bill/prompt-cache.ts'
+import { printTable, verdict } from './bill/table.ts'
+import { RESULT, type Script } from './bill/upstream.ts'
 
 const ANSWER = 'A sentence of the answer. '.repeat(15).trim()
 
