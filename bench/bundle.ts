@@ -13,6 +13,14 @@ const run = promisify(execFile)
 /** The product's wrangler.toml, whose compatibility date and minifying apply to all. */
 export const PRODUCT = readConfig({ config: join(ROOT, 'wrangler.toml') })
 
+/** Backchannel, as it is and with additions. Any other entry is a peer's. */
+const PRODUCT_ENTRIES = [
+  '../src/worker.ts',
+  'workers/row-counter.ts',
+  'workers/operator.ts',
+  'features/worker/index.ts',
+]
+
 const scratch = mkdtempSync(join(tmpdir(), 'backchannel-bench-'))
 process.on('exit', () => rmSync(scratch, { recursive: true, force: true }))
 export const scratchFolder = () => mkdtemp(join(scratch, 'worker-'))
@@ -37,9 +45,7 @@ function needsOfPeer(main: string): Needs {
 
 async function build(entry: string, minify: boolean): Promise<Bundle> {
   const folder = await scratchFolder()
-  const isProduct = /(src\/worker|row-counter|workers\/operator|features\/worker\/index)\.ts$/.test(
-    entry,
-  )
+  const isProduct = PRODUCT_ENTRIES.includes(entry)
   if (isProduct) buildWidgetIfStale()
   const main = resolve(import.meta.dirname, entry)
   const needs = isProduct ? PRODUCT : needsOfPeer(main)

@@ -12,3 +12,8 @@ export function installPackages(folder: string) {
   const args = ['ci', '--ignore-scripts', '--no-audit', '--no-fund', '--loglevel=error']
   execFileSync('npm', args, { cwd, stdio: 'inherit' })
 }
+
+export function installPeers() {
+  installPackages('.')
+  installPackages('workers/cloudflare-agents')
+}

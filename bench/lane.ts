@@ -96,25 +96,21 @@ export async function openLane(name: Name, asked: Workload, { inspect = false } 
     const { storedMessages, earlierTurns } = load
     if (!storedMessages && !earlierTurns) return undefined
     const threadId = crypto.randomUUID()
-    const seeds = storedMessages
-      ? // The last of the stored messages is the answer to this run.
-        [{ messages: storedMessages - 1, storedMessages: 0 }]
-      : times(earlierTurns, (turn) => ({ earlierTurns: turn }))
-    for (const seed of seeds)
-      await run([createJob({ ...hurried(load), ...seed }, threadId)], [client])
+    const seed = (changes: Partial<Workload>) =>
+      run([createJob({ ...hurried(load), ...changes }, threadId)], [client])
+    // The last of the stored messages is the answer to this run.
+    if (storedMessages) await seed({ messages: storedMessages - 1, storedMessages: 0 })
+    for (let turn = 0; turn < earlierTurns; turn++) await seed({ earlierTurns: turn })
     await sleep(load.latencyMs)
     return threadId
   }
 
   async function sample(load: Workload) {
-    const newClient = () => contestant.client(workerd.url, load)
-    const clients = times(load.runsAtOnce, newClient)
+    const clients = times(load.runsAtOnce, () => contestant.client(workerd.url, load))
     try {
       const threadId = await seedThread(load, clients[0]!)
-      return await run(
-        times(load.runsAtOnce, () => createJob(load, threadId)),
-        clients,
-      )
+      const jobs = clients.map(() => createJob(load, threadId))
+      return await run(jobs, clients)
     } catch (cause) {
       throw new Error(`${name} did not do the whole job.\n${workerd.log()}`, { cause })
     } finally {

@@ -2,12 +2,13 @@ import { spawnSync } from 'node:child_process'
 import { cpus } from 'node:os'
 import { join } from 'node:path'
 import type { Name } from './contestants.ts'
-import { installPackages } from './install.ts'
+import { installPeers } from './install.ts'
 import { measure } from './measure.ts'
 import { readOptions, SCRIPTS } from './options.ts'
 import { profile } from './profile.ts'
 import { printHeading, printRow } from './report.ts'
-import { HEADLINE_ROWS, OTHER_ROWS, STORED_ROWS, type Row } from './rows.ts'
+import { SECTIONS } from './rows/index.ts'
+import type { Row } from './rows/row.ts'
 
 const options = readOptions()
 const here = (file: string) => join(import.meta.dirname, file)
@@ -40,12 +41,9 @@ if (process.platform !== 'linux') {
 // An ordinary exit also stops each workerd and removes its files.
 for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => process.exit(1))
 
-installPackages('.')
-installPackages('workers/cloudflare-agents')
+installPeers()
 console.log(`Medians on ${cpus().length} × ${cpus()[0]?.model}. Lower is better.`)
-await runSection('Against the peers', HEADLINE_ROWS)
-await runSection('Stored chats', STORED_ROWS)
-await runSection('Other timings', OTHER_ROWS)
+for (const [title, rows] of Object.entries(SECTIONS)) await runSection(title, rows)
 for (const script of SCRIPTS.filter((name) => options.rows.includes(name))) {
   console.log()
   const { status } = spawnSync(process.execPath, [here(`${script}.ts`)], { stdio: 'inherit' })

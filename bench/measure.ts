@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { Name } from './contestants.ts'
 import { openLane, type Lane, type Sample } from './lane.ts'
-import type { Row } from './rows.ts'
+import type { Row } from './rows/row.ts'
 import { DEFAULT_WORKLOAD, type Workload } from './workload.ts'
 
 export type Samples = Map<Name, Sample[]>

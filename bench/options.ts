@@ -1,10 +1,10 @@
 import { parseArgs } from 'node:util'
 import { CONTESTANTS } from './contestants.ts'
-import { HEADLINE_ROWS, OTHER_ROWS, STORED_ROWS } from './rows.ts'
+import { SECTIONS } from './rows/index.ts'
 
 /** Rows that are programs of their own. */
 export const SCRIPTS = ['bill', 'search', 'widget', 'apps', 'tenant', 'features']
-const ROWS = [...Object.keys({ ...HEADLINE_ROWS, ...STORED_ROWS, ...OTHER_ROWS }), ...SCRIPTS]
+const ROWS = [...Object.values(SECTIONS).flatMap(Object.keys), ...SCRIPTS]
 const NAMES = Object.keys(CONTESTANTS)
 
 const USAGE = `Usage: npm run bench -- [--only row,…] [--contestants name,…] [--samples n] [--profile]

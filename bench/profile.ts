@@ -4,7 +4,7 @@ import type { Profiler } from 'node:inspector'
 import { join, relative } from 'node:path'
 import { openLane } from './lane.ts'
 import { warmUp, workloadOf } from './measure.ts'
-import type { Row } from './rows.ts'
+import type { Row } from './rows/row.ts'
 
 const OUTPUT = join(import.meta.dirname, 'dist')
 const SAMPLING_MICROSECONDS = 100
@@ -48,11 +48,13 @@ function printTop(title: string, samples: string[]) {
 function printSelfTime({ nodes, samples = [] }: Profiler.Profile, code: string) {
   const files = sourceFiles(code)
   const frameById = new Map(nodes.map(({ id, callFrame }) => [id, callFrame]))
-  const frames = samples.map((id) => frameById.get(id)!)
+  const frames = samples
+    .map((id) => frameById.get(id)!)
+    .filter((it) => it.functionName !== '(idle)')
   const fileOf = ({ url, lineNumber }: (typeof frames)[number]) =>
     url.endsWith('worker.js') ? files[lineNumber]! : '(runtime)'
   printTop(
-    `Self time by function, of ${samples.length} samples`,
+    `Self time by function, of ${frames.length} samples`,
     frames.map((it) => `${it.functionName || '(anonymous)'}:${it.lineNumber + 1}  ${fileOf(it)}`),
   )
   printTop('Self time by file', frames.map(fileOf))

@@ -1,8 +1,8 @@
 import { CONTESTANTS, PEERS, type Name } from './contestants.ts'
 import { median } from './lane.ts'
 import { workloadOf, type Samples } from './measure.ts'
-import type { Metric, Row } from './rows.ts'
-import type { Figures, Target } from './targets.ts'
+import type { Metric, Row } from './rows/row.ts'
+import type { Figures, Target } from './rows/targets.ts'
 
 const NAMES = Object.keys(CONTESTANTS) as Name[]
 
