@@ -2,7 +2,7 @@ import assert from 'node:assert/strict'
 import { once } from 'node:events'
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http'
 import type { AddressInfo } from 'node:net'
-import { setTimeout as sleep } from 'node:timers/promises'
+import { setImmediate, setTimeout as sleep } from 'node:timers/promises'
 import { toNodeHandler } from '@modelcontextprotocol/node'
 import type { Job } from '../job.ts'
 import type { Workload } from '../workload.ts'
@@ -28,9 +28,13 @@ export async function startUpstream(workload: Workload) {
   const findJob = (id: unknown) => jobs.get(id) ?? assert.fail(`No such job: ${id}`)
 
   // The server works during the delay, so its own speed is not charged to the contestant.
+  // It first lets in the requests that came with this one, or their delays would start late.
   const distant = (handle: (request: Request) => Promise<Response>): Route =>
     toNodeHandler({
-      fetch: async (request) => (await Promise.all([sleep(latencyMs), handle(request)]))[1],
+      async fetch(request) {
+        const reply = setImmediate(request).then(handle)
+        return (await Promise.all([reply, sleep(latencyMs)]))[0]
+      },
     })
 
   const names = serverNames(workload)
