@@ -41,23 +41,32 @@ async function measure(users: number, modelUrl: string) {
     }
   }
 
-  async function timed(method: string, route: string) {
-    await sleep(EVICTION_MS)
-    const start = performance.now()
+  /** Resolves to the number of lines in the reply. */
+  async function ask(method: string, route: string) {
     const headers = { authorization: `Bearer ${ADMIN_KEY}` }
     const reply = await fetch(`${workerd.url}/admin/${route}?tenant=north`, { method, headers })
     const text = await reply.text()
     assert(reply.ok, text + workerd.log())
-    return { seconds: (performance.now() - start) / 1000, lines: text.split('\n').length - 1 }
+    return text.split('\n').length - 1
+  }
+
+  /** CPU counts until the objects are evicted again, which a long job pays for as it goes. */
+  async function timed(method: string, route: string) {
+    const [start, cpuMs] = [performance.now(), workerd.cpuMs()]
+    const lines = await ask(method, route)
+    const time = (performance.now() - start) / 1000
+    await sleep(EVICTION_MS)
+    return { lines, time, CPU: (workerd.cpuMs() - cpuMs) / 1000 }
   }
 
   try {
     await inGroups(times(users, String), 10, chat)
+    await sleep(EVICTION_MS)
     const exported = await timed('GET', 'export')
     assert.equal(exported.lines, users * THREADS_A_USER)
     const erased = await timed('DELETE', 'data')
-    assert.equal((await timed('GET', 'export')).lines, 0)
-    return { export: exported.seconds, erasure: erased.seconds }
+    assert.equal(await ask('GET', 'export'), 0)
+    return { export: exported, erasure: erased }
   } finally {
     workerd.stop()
   }
@@ -73,8 +82,10 @@ await model.close()
 
 console.log(`tenant: ${USERS} users with ${USERS * THREADS_A_USER} threads`)
 for (const job of ['export', 'erasure'] as const) {
-  const [all, part] = [whole[job], tenth[job]]
-  console.log(
-    `  ${job}: ${all.toFixed(1)} s, ${(all / part).toFixed(1)} × the ${part.toFixed(1)} s of a tenth`,
-  )
+  for (const clock of ['time', 'CPU'] as const) {
+    const [all, part] = [whole[job][clock], tenth[job][clock]]
+    console.log(
+      `  ${job}, ${clock}: ${all.toFixed(1)} s, ${(all / part).toFixed(1)} × the ${part.toFixed(1)} s of a tenth`,
+    )
+  }
 }
