@@ -63,14 +63,14 @@ export class Conversation {
 
   /**
    * Streams the model's next answer, and returns its tool calls once it is whole.
-   * @param confirming Given if the offer is a guess until this resolves. If the model would then be
-   * offered something else, there is no answer, and the result is `undefined`.
+   * @param hold The output waits for this. If the offer has changed by then, there is no answer,
+   * and the result is `undefined`.
    */
-  async ask(offer: Offer, confirming?: Promise<void>): Promise<ModelCall[] | undefined> {
+  async ask(offer: Offer, hold?: Promise<unknown>): Promise<ModelCall[] | undefined> {
     const { threadId, traceparent, signal, emit } = this.#context
     const messages = this.#promptMessages()
     const prefix = this.#prefix(offer)
-    const isConfirmed = confirming?.then(() => isSamePrefix(prefix, this.#prefix(offer)))
+    const isConfirmed = hold?.then(() => isSamePrefix(prefix, this.#prefix(offer)))
     const model = isConfirmed ? withHeldOutput(this.#model, isConfirmed) : this.#model
     const answer = new AnswerWriter(emit, offer.onCall, callIdsOf(this.#history))
     let failure: unknown

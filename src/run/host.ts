@@ -28,6 +28,8 @@ export interface RunHost {
   /** The isolate's memory, which the run's events and the replies of tools are taken from. */
   memory?: Memory
   meter?: Meter
+  /** Given if the request is still being stored. The model's output waits for it. */
+  stored?: Promise<void>
   /** Called just before a write is sent. If this throws, it is not sent. */
   beforeWrite?(toolCallId: string): void
   waitUntil(work: Promise<unknown>): void

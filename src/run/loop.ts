@@ -1,18 +1,18 @@
 import type { Limits } from '../config/limits.ts'
 import type { ModelCall } from '../model/model.ts'
 import type { Toolbox } from '../tools/toolbox.ts'
+import { ignore } from '../util/async.ts'
 import { RunError } from '../util/errors.ts'
 import type { CallRunner, PlannedCall, Waiting } from './calls.ts'
 import type { Conversation, Offer } from './conversation.ts'
-import type { Meter } from './host.ts'
+import type { RunHost } from './host.ts'
 import type { RunSummary } from './summary.ts'
 
-export interface LoopContext {
+export interface LoopContext extends Pick<RunHost, 'meter' | 'stored'> {
   limits: Limits
   conversation: Conversation
   toolbox: Toolbox
   calls: CallRunner
-  meter: Meter | undefined
   summary: RunSummary
 }
 
@@ -21,7 +21,7 @@ export interface LoopContext {
  * @param due Calls to make before the first step: those of a pause that has been answered.
  */
 export async function runLoop(due: PlannedCall[], context: LoopContext): Promise<Waiting> {
-  const { limits, conversation, toolbox, calls, meter, summary } = context
+  const { limits, conversation, toolbox, calls, meter, stored, summary } = context
   const offer: Offer = {
     tools: (history) => toolbox.definitions(history),
     instructions: () => toolbox.instructions(),
@@ -30,12 +30,15 @@ export async function runLoop(due: PlannedCall[], context: LoopContext): Promise
       return toolbox.originOf(name)
     },
   }
-  let { confirming } = await openTools(toolbox, due)
+  const { confirming } = await openTools(toolbox, due)
+  let hold: Promise<unknown> | undefined = stored ? Promise.all([stored, confirming]) : confirming
+  // The run may be stopped before it waits for this.
+  hold?.catch(ignore)
 
   async function ask(): Promise<ModelCall[]> {
     await meter?.check()
-    const answer = await conversation.ask(offer, confirming)
-    confirming = undefined
+    const answer = await conversation.ask(offer, hold)
+    hold = undefined
     // There is no answer after a wrong guess. The true tools are in place by now.
     return answer ?? ask()
   }

@@ -10,7 +10,7 @@ import { RunSummary } from './summary.ts'
 import { reporter } from './report.ts'
 import { runTurn } from './turn.ts'
 
-export type { AdmittedRun, RunHost }
+export type { AdmittedRun, Chat, RunHost }
 
 export interface Run {
   /** Settles, without rejecting, after the last event. */

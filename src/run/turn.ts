@@ -127,7 +127,7 @@ class Turn {
     if (this.#position.app !== undefined) return resumeAppCall(resumed, this.#tools)
     const limits = host.config.limits()
     const conversation = this.#conversation
-    return runLoop(resumed, { limits, conversation, toolbox, calls, meter: host.meter, summary })
+    return runLoop(resumed, { ...host, limits, conversation, toolbox, calls, summary })
   }
 
   #emit(event: RunEvent): void {

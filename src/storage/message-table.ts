@@ -128,8 +128,8 @@ export class MessageTable {
   }
 
   /** Reads no further than it is asked to, and no media until its `value` is. */
-  *newestFirst(afterSeq = 0): Generator<Message> {
-    for (const batch of this.#batches({ ...ALL, first: afterSeq + 1 }, 'DESC')) {
+  *newestFirst(afterSeq = 0, lastSeq = ALL.last): Generator<Message> {
+    for (const batch of this.#batches({ first: afterSeq + 1, last: lastSeq }, 'DESC')) {
       const messages: Message[] = JSON.parse(`[${this.#read(rangeOf(batch)).join()}]`)
       for (const message of messages.reverse())
         yield mapParts(message, (parts) => parts.map((part) => this.#media.restore(part)))

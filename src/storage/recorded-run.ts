@@ -1,7 +1,7 @@
 import { isLastEvent, type LastEvent, type RunEvent } from '../protocol/events.ts'
 import { runCancelled, runStarted, startRun } from '../run/run.ts'
-import type { AdmittedRun, Run, RunHost } from '../run/run.ts'
-import type { EventLog } from './event-log.ts'
+import type { AdmittedRun, Chat, Run, RunHost } from '../run/run.ts'
+import { EventLog } from './event-log.ts'
 import { mapParts } from './media-table.ts'
 import { Recorder } from './recorder.ts'
 import type { RunState } from './run-state.ts'
@@ -17,13 +17,16 @@ export const STORAGE_FAILED: LastEvent = {
 export interface Recording {
   state: RunState
   store: ThreadStore
-  log: EventLog
+  /** By default, the stored messages. */
+  chat?: Chat
   /** Events whose messages are stored already. They follow `RUN_STARTED`. */
-  leading: RunEvent[]
+  leading?: RunEvent[]
   report(error: unknown): void
 }
 
 export interface RecordedRun {
+  state: RunState
+  log: EventLog
   /** The last event, which is not in the log. It comes whatever fails. */
   ending: Promise<LastEvent>
   stop(): void
@@ -36,8 +39,9 @@ export interface RecordedRun {
 export function recordRun(
   admitted: AdmittedRun | undefined,
   host: RunHost,
-  { state, store, log, leading, report }: Recording,
+  { state, store, chat, leading = [], report }: Recording,
 ): RecordedRun {
+  const log = new EventLog(state.key)
   const { promise: ending, resolve } = Promise.withResolvers<LastEvent>()
   const recorder = new Recorder(store.messages, state, fail)
   let run: Run | undefined
@@ -76,12 +80,12 @@ export function recordRun(
 
   for (const event of [runStarted(state), ...leading]) log.append(event)
   try {
-    const chat = { newestFirst: store.messages.newestFirst(), length: store.messages.lastSeq() }
+    chat ??= { newestFirst: store.messages.newestFirst(), length: store.messages.lastSeq() }
     if (admitted) run = startRun(admitted, { ...host, beforeWrite }, chat, deliver)
     else resolve(runCancelled(state))
   } catch (error) {
     fail(error)
     resolve(STORAGE_FAILED)
   }
-  return { ending, stop: () => run?.stop() }
+  return { state, log, ending, stop: () => run?.stop() }
 }

@@ -1,7 +1,7 @@
 import type { Config } from '../config/config.ts'
 import type { User } from '../config/options.ts'
 import type { AppReply } from '../protocol/apps.ts'
-import type { Interrupt, LastEvent, RunEvent } from '../protocol/events.ts'
+import type { Interrupt, LastEvent } from '../protocol/events.ts'
 import { isApproval, wasSent } from '../protocol/open-calls.ts'
 import { answerApp } from '../run/app-requests.ts'
 import { Hooks } from '../run/hooks.ts'
@@ -18,15 +18,16 @@ import { bindToView, borrowSessions } from './apps.ts'
 import { callsCutOff, callsInPause, reportClosed } from './closed-calls.ts'
 import { noSuchThread, type Caller, type Envelope, type RunCommand } from './commands.ts'
 import { connectionStoreOf } from './connection-store.ts'
-import { EventLog } from './event-log.ts'
+import type { EventLog } from './event-log.ts'
+import { giveHeadStart } from './head-start.ts'
 import { bringsNothing } from './intake.ts'
 import { alarmTime, expiryOf } from './lifetime.ts'
 import { Listing, storageFull } from './listing.ts'
 import { openMeter, SETTLE_MS, type Meter } from './meter.ts'
 import type { Subject } from './objects.ts'
-import { recordRun, STORAGE_FAILED } from './recorded-run.ts'
+import { recordRun, STORAGE_FAILED, type RecordedRun } from './recorded-run.ts'
 import { openInterrupts, type EndedRun, type RunState } from './run-state.ts'
-import type { Decisions, ThreadStore } from './store.ts'
+import type { Decisions, Intake, NewRun, ThreadStore } from './store.ts'
 import { titleOf } from './title.ts'
 
 const INTERRUPTED: LastEvent = {
@@ -243,15 +244,37 @@ export class ThreadRunner {
       ownerBytes: previous?.ownerBytes,
     }
     const abandoned = resumes ? [] : callsInPause(store.messages, previous)
-    const state = store.beginRun(run, intake, decisionsOf(answered, admitted))
+    const decisions = decisionsOf(answered, admitted)
+    const state = await this.#launch(admitted, { ...host, meter }, { run, intake, decisions })
     memory.shrinkTo(footprint)
     const hooks = this.hooksFor(state, user)
     reportClosed(hooks, abandoned)
     if (!admitted) hooks.onRunEnd(runCancelled(state))
-    const leading = intake.closing.slice(0, state.leadingResults)
-    this.#launch(state, admitted, { ...host, meter }, leading)
     this.#listing.update(state, store.bytes(), { owner, subject })
     return !previous && !askedForRoom
+  }
+
+  /** Stores a request and makes its run live, in one step: a stored run that is not live counts as cut off. */
+  async #launch(
+    admitted: AdmittedRun | undefined,
+    host: ThreadHost,
+    { run, intake, decisions }: { run: NewRun; intake: Intake; decisions: Decisions },
+  ): Promise<RunState> {
+    const [store, report] = [this.#store, this.reporterFor(run)]
+    const ahead = admitted && (await giveHeadStart(admitted, host, { run, intake, store, report }))
+    let state: RunState
+    try {
+      state = store.beginRun(run, intake, decisions)
+    } catch (error) {
+      ahead?.abandon(error)
+      throw error
+    }
+    const leading = intake.closing.slice(0, state.leadingResults)
+    this.#follow(
+      ahead?.release() ?? recordRun(admitted, host, { state, store, leading, report }),
+      host,
+    )
+    return state
   }
 
   #host(memory: MemoryLease): ThreadHost {
@@ -260,18 +283,9 @@ export class ThreadRunner {
     return { config: this.#config, pauses, sessions, standby: this.#standby, memory, waitUntil }
   }
 
-  /** Apart from `#begin`, so that the run's closures do not keep the request's messages alive. */
-  #launch(
-    state: RunState,
-    admitted: AdmittedRun | undefined,
-    host: ThreadHost,
-    leading: RunEvent[],
-  ): void {
+  /** Apart from `#launch`, so that the run's closures do not keep the request's messages alive. */
+  #follow({ state, log, ending, stop }: RecordedRun, { memory, meter }: ThreadHost): void {
     const store = this.#store
-    const { memory, meter } = host
-    const log = new EventLog(state.key)
-    const report = this.reporterFor(state)
-    const { ending, stop } = recordRun(admitted, host, { state, store, log, leading, report })
     const done = ending.then(async (last) => {
       this.#listing.updateIfResized(state, store.bytes())
       await within(SETTLE_MS, Promise.all([this.#listing.settled, meter?.settled]), ignore)

@@ -36,6 +36,9 @@ export interface Intake {
   retryFromSeq?: number
 }
 
+/** A run whose request has yet to be stored. */
+export type NewRun = Omit<RunState, 'baseSeq'>
+
 /** Whether the user approved a call, by its id. */
 export type Decisions = Map<string, boolean>
 
@@ -79,7 +82,7 @@ export class ThreadStore {
   }
 
   /** Stores a request's messages, hides those that they replace, and drops any open pause. */
-  beginRun(run: Omit<RunState, 'baseSeq'>, intake: Intake, decisions: Decisions): RunState {
+  beginRun(run: NewRun, intake: Intake, decisions: Decisions): RunState {
     const { messages } = this
     const { added, closing, replacedCount, editedId, retryFromSeq } = intake
     const state = this.#db.atomically(() => {

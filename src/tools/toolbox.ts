@@ -1,6 +1,5 @@
 import type { MCPRequestMetaInput } from '@tanstack/ai'
 import type { Message, ToolOrigin } from '../protocol/events.ts'
-import { ignore } from '../util/async.ts'
 import { CallError } from '../util/errors.ts'
 import { structureFault } from '../util/json-structure.ts'
 import { isRecord } from '../util/json.ts'
@@ -89,12 +88,8 @@ export class Toolbox {
     await Promise.all(listings.map(({ early }) => early))
     this.#adopt(lists)
     if (guessing.size === 0) return {}
-    const confirming = Promise.all(listings.map(({ whole }) => whole)).then(() =>
-      this.#adopt(lists),
-    )
-    // The run may fail before it looks at this.
-    confirming.catch(ignore)
-    return { confirming }
+    const listed = Promise.all(listings.map(({ whole }) => whole))
+    return { confirming: listed.then(() => this.#adopt(lists)) }
   }
 
   /** What the sources tell the model, to follow the system prompt. */

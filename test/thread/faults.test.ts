@@ -118,8 +118,20 @@ describe('when storage throws', () => {
     expect((await fresh.run()).ending).toBe('success')
   })
 
+  test('after the model was asked ahead, its answer comes to nothing', async () => {
+    model.script = steps(['Text', { call: 'crm__lookup' }])
+    await setFaults({ sql: 'INSERT INTO runs' })
+    const thread = threadOf(stack)
+    await thread.refusal()
+    await expect.poll(() => stack.logs.join()).toContain(`"threadId":"${thread.id}"`)
+    await setFaults({})
+    expect(stack.servers.crm.calls).toEqual([])
+    expect((await stack.request(`/threads/${thread.id}`)).status).toBe(404)
+  })
+
   test('as the history is read, each reader gets an error', async () => {
     const thread = threadOf(stack)
+    await thread.run()
     await setFaults({ sql: 'octet_length' })
     expect((await thread.run()).ending).toBe('internal_error')
     expect((await thread.reload()).ending).toBe('internal_error')
