@@ -62,7 +62,8 @@ export const HEADLINE_ROWS: Record<string, Row> = {
     title: 'Three parallel 100 ms tools',
     workload: { calls: 3, servers: 'session' },
     against: EVERYONE,
-    metrics: [wholeRun(), delay(target.ofBestPeer(2, 3)), cpu()],
+    metrics: [wholeRun(), delay(target.ofBestPeer(2, 3)), cpu(HALF)],
+    warmUps: UNTIL_OPTIMISED,
     samples: 5,
   },
   burst: {

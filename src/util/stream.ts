@@ -10,8 +10,8 @@ const STALL_UNDER_PRESSURE_MS = 1000
 /** The most that is handed to the runtime at once, where it could no longer be freed. */
 const SLICE_SIZE = 64 * 1024
 
-/** A default reader takes 4 KiB at a time, and each read is costly. */
-const READ_BYTES = 65_536
+/** Each read is costly, and more so with a large buffer. So the buffer grows only as reads fill it. */
+const READ_BYTES = { first: 1024, growth: 8, most: 65_536 }
 
 const encoder = new TextEncoder()
 
@@ -143,16 +143,18 @@ class BodySource implements UnderlyingSource<Uint8Array> {
   }
 }
 
-/** Reads a body in large chunks. They share a buffer, so each lasts until the next read. */
+/** Reads a body in few chunks. They share a buffer, so each lasts until the next read. */
 export function chunkReader(body: ReadableStream<Uint8Array>) {
   const reader = readerOf(body)
-  let buffer: ArrayBufferLike = new ArrayBuffer(READ_BYTES)
+  let buffer: ArrayBufferLike = new ArrayBuffer(READ_BYTES.first)
   return {
     /** `undefined` at the end of the body. */
     async read(): Promise<Uint8Array | undefined> {
       const { done, value } = await reader.read(new Uint8Array(buffer))
       if (done) return undefined
       buffer = value.buffer
+      if (value.length === buffer.byteLength && value.length < READ_BYTES.most)
+        buffer = new ArrayBuffer(Math.min(value.length * READ_BYTES.growth, READ_BYTES.most))
       return value
     },
     cancel: () => reader.cancel(),

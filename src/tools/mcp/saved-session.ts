@@ -8,6 +8,8 @@ import type { McpContext } from './context.ts'
 import { deleteSession } from './http.ts'
 import { targetOf } from './target.ts'
 
+const digests = new WeakMap<ServerConfig, string>()
+
 /** The `state` of a `SavedSession`. */
 interface State {
   /** Absent once it is lost, until another takes its place. */
@@ -113,6 +115,8 @@ export async function endSavedSessions(
 }
 
 /** Leaves out the headers, so a session outlasts a token. A digest, as a URL may hold a secret. */
-function serverDigest({ name, url, binding }: ServerConfig): Promise<string> {
-  return digestJson([name, url, binding ?? null])
+async function serverDigest(server: ServerConfig): Promise<string> {
+  const { name, url, binding = null } = server
+  if (!digests.has(server)) digests.set(server, await digestJson([name, url, binding]))
+  return digests.get(server)!
 }
