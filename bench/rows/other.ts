@@ -56,8 +56,8 @@ export const OTHER_ROWS: Record<string, Row> = {
     workload: { servers: 'uncached' },
     baseline: { servers: 'modern' },
     against: ['baseline', 'ai-sdk'],
-    // One round trip more, and not two.
-    metrics: [firstToken(target.overBaseline(DEFAULT_WORKLOAD.latencyMs * 1.5)), cpu()],
+    // The list is fetched while the model is asked.
+    metrics: [firstToken(target.overBaseline(DEFAULT_WORKLOAD.latencyMs / 4)), cpu()],
   },
   jwt: {
     title: 'An RS256 token and a pin; the baseline has neither',
