@@ -13,6 +13,13 @@ async function visit() {
   return { page, panel }
 }
 
+/** `hashchange` comes some time after the click. Until then, what is typed is for the last chat. */
+async function open(page, name: string) {
+  const link = page.getByRole('link', { name })
+  await link.click()
+  await link.and(page.locator('[aria-current=true]')).waitFor()
+}
+
 test('the server gets the open assessment’s id, and the model nothing of it or of the last', async () => {
   const { page, panel } = await visit()
   await button(page, 'Summarize this assessment').click()
@@ -20,7 +27,7 @@ test('the server gets the open assessment’s id, and the model nothing of it or
   await expect.poll(panel('The MCP server received')).toContain('"assessmentId": "123"')
   await expect.poll(panel('The model received')).toContain('No 123 anywhere')
 
-  await page.getByRole('link', { name: 'Cloud file storage' }).click()
+  await open(page, 'Cloud file storage')
   await ask(page, 'Summarize it')
   await expect.poll(panel('The MCP server received')).toContain('"assessmentId": "456"')
   await expect.poll(panel('The model received')).toContain('Sample Storage')
@@ -64,7 +71,7 @@ test('the notes server is connected in a popup, and the answer goes on', async (
 
 test('a finding is resolved in the chart, whose call carries the id', async () => {
   const { page, panel } = await visit()
-  await page.getByRole('link', { name: 'Cloud file storage' }).click()
+  await open(page, 'Cloud file storage')
   await button(page, 'Chart the findings').click()
   const chart = page.frameLocator('iframe').frameLocator('iframe')
   await chart.getByText('2 of 2 findings open').waitFor()
