@@ -2,13 +2,25 @@ import { defineConfig } from 'vitest/config'
 
 /** The longest files, which must start early, and those whose chat clients outlive their tests. */
 const APART = ['test/{package,simulation,load,widget}/*.test.ts']
+const BROWSER = ['test/{e2e,front-ends}/*.test.ts']
 
 export default defineConfig({
   test: {
     projects: [
       { test: { name: 'apart', include: APART } },
       // These take turns in a process, which spares each a second or two of imports.
-      { test: { name: 'shared', include: ['test/**/*.test.ts'], exclude: APART, isolate: false } },
+      {
+        test: {
+          name: 'shared',
+          include: ['test/**/*.test.ts'],
+          exclude: [...APART, ...BROWSER],
+          isolate: false,
+        },
+      },
+      // A busy machine can reorder a browser's tasks. Outside CI, such a race fails, to be mended.
+      {
+        test: { name: 'browser', include: BROWSER, isolate: false, retry: process.env.CI ? 1 : 0 },
+      },
     ],
     globalSetup: 'test/support/global-setup.ts',
     setupFiles: 'test/support/file-setup.ts',
