@@ -56,7 +56,7 @@ export const HEADLINE_ROWS: Record<string, Row> = {
     against: EVERYONE,
     metrics: [wholeRun(), delay(QUARTER), cpu(HALF)],
     warmUps: UNTIL_OPTIMISED,
-    samples: 5,
+    samples: 15,
   },
   'tools-session': {
     title: 'Three parallel 100 ms tools',
@@ -64,7 +64,7 @@ export const HEADLINE_ROWS: Record<string, Row> = {
     against: EVERYONE,
     metrics: [wholeRun(), delay(target.ofBestPeer(2, 3)), cpu(HALF)],
     warmUps: UNTIL_OPTIMISED,
-    samples: 5,
+    samples: 15,
   },
   burst: {
     title: '4,000 tokens in a burst',
