@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { describe, expect, test } from 'vitest'
 import { KINDS_AND_ROUTES, failing, startRig } from './rig.ts'
-import { ROUTES } from '../support/index.ts'
+import { ROUTES, startStack } from '../support/index.ts'
 
 const { model, withServer } = await startRig()
 const offers = () => model.requests.map(({ toolNames }) => toolNames)
@@ -45,10 +45,9 @@ test.each(KINDS_AND_ROUTES)(
 )
 
 describe.each(ROUTES)('on /%s', (route) => {
-  test('after a change the model is asked again, and only its usage tells of the first answer', async () => {
+  test('after a change the model is asked again, and nothing of the first answer shows', async () => {
     const { server, run } = await listedOnce({ route })
-    const usage = { prompt_tokens: 100, completion_tokens: 5 }
-    model.script = ({ toolNames }) => [`I have ${toolNames}.`, { usage }]
+    model.script = ({ toolNames }) => `I have ${toolNames}.`
     server.tools = { other: {} }
     const release = holdLists(server)
     const running = run()
@@ -58,7 +57,6 @@ describe.each(ROUTES)('on /%s', (route) => {
     expect(text).toBe('I have s__other.')
     expect(JSON.stringify(events)).not.toContain('s__lookup')
     expect(offers()).toEqual([['s__lookup'], ['s__other']])
-    expect(events.at(-1).usage[0].inputTokens).toBeGreaterThanOrEqual(100)
   })
 
   test('a wrong guess is cut off, and its failure is not that of the run', async () => {
@@ -102,6 +100,18 @@ describe.each(ROUTES)('on /%s', (route) => {
     await stop()
     await modelState('aborted')
   })
+})
+
+test('a dropped request counts towards the budget', async () => {
+  const stack = await startStack({ servers: { s: {} }, vars: { BUDGETS: { userTokensPerDay: 1 } } })
+  await stack.request('/status')
+  stack.servers.s.tools = { other: {} }
+  const release = holdLists(stack.servers.s)
+  const running = stack.run()
+  await expect.poll(() => stack.model.requests).toHaveLength(1)
+  release()
+  expect(await running).toMatchObject({ ending: 'budget_exceeded', text: '' })
+  expect(stack.model.requests).toHaveLength(1)
 })
 
 test('a change that the model cannot see costs no second request', async () => {
