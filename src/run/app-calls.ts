@@ -1,7 +1,8 @@
 // A view's calls take the path of the model's, and end there: the model is not asked about them.
 import type { RunEvent } from '../protocol/events.ts'
 import { modelToolName } from '../tools/names.ts'
-import type { CallOfApp, PlannedCall, Waiting } from './calls.ts'
+import type { PlannedCall } from '../tools/toolbox.ts'
+import type { CallOfApp, Waiting } from './calls.ts'
 import type { ToolRuntime } from './tool-runtime.ts'
 
 /** Announces a view's call as a step of its own, and makes it. */

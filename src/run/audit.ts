@@ -3,7 +3,7 @@ import type { Metadata } from '../metadata/index.ts'
 import type { ModelCall } from '../model/model.ts'
 import type { RunEvent, ToolOrigin } from '../protocol/events.ts'
 import { guessOrigin } from '../tools/names.ts'
-import type { CallRequest } from '../tools/toolbox.ts'
+import type { PlannedCall } from '../tools/toolbox.ts'
 import type { Hooks } from './hooks.ts'
 import type { PausedCall } from './pause.ts'
 
@@ -27,7 +27,7 @@ export class Audit {
   }
 
   /** Takes on a call of an earlier run's pause. Without an answer, the pause was abandoned. */
-  adopt(paused: PausedCall, answer?: CallRequest): void {
+  adopt(paused: PausedCall, answer?: PlannedCall): void {
     // A pause of format version 1 kept only the name that the model used.
     const { call, origin = guessOrigin(call.name) } = paused
     const metadata = answer ? this.#metadata : {}
@@ -69,7 +69,7 @@ export class Audit {
   }
 }
 
-function decisionOn(paused: PausedCall, answer: CallRequest | undefined): Entry['decision'] {
+function decisionOn(paused: PausedCall, answer: PlannedCall | undefined): Entry['decision'] {
   if (paused.reason !== 'tool_call') return paused.wasApproved ? 'approved' : 'none'
   if (!answer) return 'unanswered'
   return answer.approved ? 'approved' : 'declined'

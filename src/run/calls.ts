@@ -2,15 +2,12 @@ import type { ModelCall } from '../model/model.ts'
 import { APP_ACTIVITY, type AppContent } from '../protocol/apps.ts'
 import type { RunEvent, ToolResultEvent } from '../protocol/events.ts'
 import { failedResult, mayHaveRun, toolResult, unfinishedResult } from '../protocol/results.ts'
-import type { CallRequest, Toolbox } from '../tools/toolbox.ts'
+import type { PlannedCall, Toolbox } from '../tools/toolbox.ts'
 import { CallError } from '../util/errors.ts'
 import type { Audit } from './audit.ts'
 import type { RunBudget } from './budget.ts'
 import { hasBeenSent, type PausedCall } from './pause.ts'
 import type { RunSummary } from './summary.ts'
-
-/** A call that the model or a view has just made, or that a pause recorded. Never one from a history. */
-export type PlannedCall = CallRequest
 
 /** A view's call. `app` is the server of the stored call that the view shows. */
 export interface CallOfApp {

@@ -2,9 +2,9 @@ import type { ResumeEntry } from '@ag-ui/core'
 import type { Metadata } from '../metadata/index.ts'
 import type { Message } from '../protocol/events.ts'
 import type { CallState } from '../tools/source.ts'
+import type { PlannedCall } from '../tools/toolbox.ts'
 import { Refusal } from '../util/errors.ts'
 import { formResponse, invalidAnswer, isApproval } from './answers.ts'
-import type { PlannedCall } from './calls.ts'
 import {
   callsOf,
   digestMetadata,

@@ -8,23 +8,17 @@ import { bindInterrupts } from '../util/interrupt-binding.ts'
 import { makeAppCall, resumeAppCall } from './app-calls.ts'
 import type { Waiting } from './calls.ts'
 import { Conversation } from './conversation.ts'
-import type { Hooks } from './hooks.ts'
 import type { AdmittedRun, RunHost } from './host.ts'
 import { runLoop } from './loop.ts'
 import { callsOf, createPause, interruptsOf, type PausedCall } from './pause.ts'
 import { takeAbandoned } from './resume.ts'
 import { ScopeNotes } from './scope-notes.ts'
-import type { RunSummary } from './summary.ts'
-import { ToolRuntime } from './tool-runtime.ts'
+import { ToolRuntime, type ToolContext } from './tool-runtime.ts'
 
-export interface TurnContext {
+export interface TurnContext extends Omit<ToolContext, 'emit'> {
   host: RunHost
   chat: Chat
-  controller: AbortController
-  summary: RunSummary
-  hooks: Hooks
   deliver(event: RunEvent): void
-  report(error: unknown): void
 }
 
 /** All that a run does between its first event and its last. */

@@ -22,8 +22,8 @@ import type {
   ViewResource,
 } from './source.ts'
 
-/** A call to make, with what the user has said about it. */
-export interface CallRequest extends CallState {
+/** A call to make, with what the user has said about it. It never comes from a client's history. */
+export interface PlannedCall extends CallState {
   call: CallToMake
 }
 
@@ -117,7 +117,7 @@ export class Toolbox {
   }
 
   /** Makes a call, or says what it must wait for. Rejects with a `CallError` if it fails. */
-  async call(request: CallRequest, observer: CallObserver): Promise<CallOutcome> {
+  async call(request: PlannedCall, observer: CallObserver): Promise<CallOutcome> {
     const { call, approved, input } = request
     if (approved === false) throw declined(request)
     // While a source is not connected, a call to any of its tools asks the user to connect it.
@@ -228,7 +228,7 @@ function waitsForApproval(
   return needsApproval(policy, origin) || (app !== undefined && !origin.readOnly)
 }
 
-function declined({ sentBefore, authorizations }: CallRequest): CallError {
+function declined({ sentBefore, authorizations }: PlannedCall): CallError {
   if (authorizations) {
     const message = 'The user did not connect their account, so the call did not go through.'
     return new CallError('declined', message, { sent: sentBefore })
@@ -247,7 +247,7 @@ function afterDecline(error: unknown, input: InputReply | undefined): CallError 
   return new CallError('declined', message, { sent: true })
 }
 
-function notOffered({ approved, sentBefore = false }: CallRequest): CallError {
+function notOffered({ approved, sentBefore = false }: PlannedCall): CallError {
   if (!approved) {
     const message = 'No tool of this name is available. Use one of the tools offered.'
     return new CallError('unknown_tool', message)
