@@ -2,6 +2,7 @@
 // token and the metadata that the page has at that moment.
 import type { AppCall, AppContent, AppReply, AppResult, AppView } from '../protocol/apps.ts'
 import type { Message } from '../protocol/events.ts'
+import { toolCallsOf } from '../protocol/transcript.ts'
 import type { Chat } from './chat.ts'
 import { ChatError } from './errors.ts'
 import { threadPath, type SendRequest } from './http.ts'
@@ -89,8 +90,6 @@ export function appsOf({ chat, request, options, subscribe, isShown }: AppHost) 
 }
 
 function appCallIds(messages: Message[]): string[] {
-  const calls = messages.flatMap(
-    (message) => (message.role === 'assistant' && message.toolCalls) || [],
-  )
+  const calls = messages.flatMap(toolCallsOf)
   return calls.filter(({ metadata }) => metadata?.fromApp).map(({ id }) => id)
 }

@@ -1,3 +1,4 @@
+import { toolCallsOf } from '../protocol/transcript.ts'
 import { unlessAborted } from './async.ts'
 import { ChatError } from './errors.ts'
 import { isStored, type Store } from './reducer.ts'
@@ -71,7 +72,7 @@ function canResumeAfterRestart({ ending, phase, messages }: ChatState): boolean 
   if (submission?.kind === 'edit' && !isStored(submission, messages)) return false
   const turn = messages.slice(messages.findLastIndex(({ role }) => role === 'user'))
   const { results } = pairCalls(turn)
-  const calls = turn.flatMap((message) => (message.role === 'assistant' && message.toolCalls) || [])
+  const calls = turn.flatMap(toolCallsOf)
   // The model had no part in a view's call, so it has nothing to go on with.
   if (submission?.kind === 'app' || calls.at(-1)?.metadata?.fromApp) return false
   return !calls.some((call) => isInDoubt(call, results.get(call)))

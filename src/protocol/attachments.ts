@@ -5,7 +5,7 @@ export type MediaPart = Exclude<ContentPart, { type: 'text' }>
 const TEXT_TYPE = /^(text\/|application\/([\w.-]+\+)?(json|xml|(x-)?yaml|x-ndjson|toml|sql)\b)/i
 
 /** A message's content as parts, even if it is only text. */
-export function partsOf({ content }: UserMessage): ContentPart[] {
+export function partsOf({ content }: Pick<UserMessage, 'content'>): ContentPart[] {
   return typeof content === 'string' ? [{ type: 'text', text: content }] : content
 }
 

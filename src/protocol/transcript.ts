@@ -114,3 +114,8 @@ function editCall(
   messages[index] = { ...answer, toolCalls }
   return index
 }
+
+/** The calls that a message makes. Only an answer has any. */
+export function toolCallsOf(message: Message): ToolCall[] {
+  return (message.role === 'assistant' && message.toolCalls) || []
+}

@@ -11,7 +11,7 @@ import { skippedKinds, withPageContext } from '../model/history/user-parts.ts'
 import type { Model, ModelCall, Prompt, PromptMessage, ToolDefinition } from '../model/model.ts'
 import { withHeldOutput } from '../model/wrappers/hold.ts'
 import type { Message, RunEvent } from '../protocol/events.ts'
-import { applyEvent } from '../protocol/transcript.ts'
+import { applyEvent, toolCallsOf } from '../protocol/transcript.ts'
 import { AnswerWriter, type OnCall } from './answer-writer.ts'
 import { RunObserver, type ObserverContext } from './model-observer.ts'
 
@@ -141,8 +141,6 @@ function isSamePrefix(one: Prefix, other: Prefix): boolean {
 }
 
 function callIdsOf(history: readonly Message[]): Set<string> {
-  const calls = history.flatMap(
-    (message) => (message.role === 'assistant' && message.toolCalls) || [],
-  )
+  const calls = history.flatMap(toolCallsOf)
   return new Set(calls.map((call) => call.id))
 }

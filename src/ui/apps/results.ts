@@ -4,6 +4,7 @@ import type { CallToolResult, ContentBlock, ReadResourceResult } from '@modelcon
 import { textOf } from '../../client/draft.ts'
 import type { ChatClient } from '../../client/types.ts'
 import { USER_ONLY_NOTE, type AppResult } from '../../protocol/apps.ts'
+import { partsOf } from '../../protocol/attachments.ts'
 
 type LoadMedia = ChatClient['loadMedia']
 
@@ -13,7 +14,7 @@ export async function toCallResult(
   loadMedia: LoadMedia,
 ): Promise<CallToolResult> {
   const { error, structured, userContent = [] } = metadata ?? {}
-  const parts = [...(content === USER_ONLY_NOTE ? [] : toParts(content)), ...userContent]
+  const parts = [...(content === USER_ONLY_NOTE ? [] : partsOf({ content })), ...userContent]
   const blocks = parts.map(async (part): Promise<ContentBlock> => {
     if (part.type === 'text') return part
     const { data, mimeType } = await readMedia(part, loadMedia)
@@ -34,7 +35,7 @@ export async function toReadResult(
   loadMedia: LoadMedia,
 ): Promise<ReadResourceResult> {
   if (metadata?.error) throw new Error(textOf(content))
-  const contents = toParts(content).map(async (part, index) => {
+  const contents = partsOf({ content }).map(async (part, index) => {
     const described: { uri?: string; mimeType?: string } | undefined = Object(metadata?.structured)[
       index
     ]
@@ -44,10 +45,6 @@ export async function toReadResult(
     return { ...fields, mimeType, blob: data }
   })
   return { contents: await Promise.all(contents) }
-}
-
-function toParts(content: AppResult['content']): ContentPart[] {
-  return typeof content === 'string' ? [{ type: 'text', text: content }] : content
 }
 
 async function readMedia(part: Exclude<ContentPart, { type: 'text' }>, loadMedia: LoadMedia) {

@@ -3,6 +3,7 @@ import { pairCalls } from '../../client/tool-calls.ts'
 import type { Message } from '../../protocol/events.ts'
 import { mayHaveRun } from '../../protocol/results.ts'
 import { isWrite } from '../../protocol/retry.ts'
+import { toolCallsOf } from '../../protocol/transcript.ts'
 
 /** A user message and all that answered it. */
 export interface Turn {
@@ -54,7 +55,7 @@ function toTurn(messages: Message[]): Turn {
   const apps = messages.filter((message) => message.role === 'activity')
   const rows = messages.flatMap((message): Row[] => {
     const { id, role, content } = message
-    const calls = (role === 'assistant' && message.toolCalls) || []
+    const calls = toolCallsOf(message)
     return [
       ...(role !== 'tool' && role !== 'activity' && content ? [{ key: id, message }] : []),
       ...calls.map((call, index) => ({
